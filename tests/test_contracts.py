@@ -94,10 +94,9 @@ def test_large_batches_in_chunks_and_threads_score_the_same():
 def test_every_objective_scores_some_task_within_its_bound(name):
     objective = OBJECTIVES[name]
     scored = 0
-    for task in TASKS.all:
-        offered = {*problem_of(task).task.channels, "hidden_units", "connections"}
-        if offered >= set(objective.needs):
-            problem = problem_of(task, objectives=[name])
+    for task, changes in [*((task, {}) for task in TASKS.all), ("wheeled", {"task.robots": 3})]:
+        if set(problem_of(task, **changes).channels) >= set(objective.needs):
+            problem = problem_of(task, objectives=[name], **changes)
             scores = problem.evaluate(problem.sample(6, seed=0))
             assert np.isfinite(scores).all()
             assert objective.worst is None or ((scores - objective.worst) * problem.signs <= 0).all()

@@ -76,7 +76,7 @@ def test_clicking_a_point_plays_that_robot_in_every_view(browser):
         page.select_option("#trial", index=2)
         page.fill("#scrub", "1")
         assert page.inner_text("#pause") == "Play"
-        place = page.evaluate("player.stages[0].trial.poses.at(player.time / 0.1)")
+        place = page.evaluate("player.stages[0].trial.robots[0].poses.at(player.time / 0.1)")
         assert place[:2] == pytest.approx(study.replay(solution)["end"][2], abs=1e-4)
 
         page.click(".pin")

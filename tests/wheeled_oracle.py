@@ -80,3 +80,33 @@ def scores(genome, task):
             totals += [move * forward, move, forward, avoid, move * forward * avoid]
         loops.append(looped)
     return [*totals / (task["steps"] * len(arena["starts"])), all(loops)]
+
+
+def team_trial(act, starts, task):
+    """For each robot, a row of (x, y, move, avoid, blocked, nearest teammate) for each step that it completed.
+
+    `act(robot, readings)` gives the wheel speeds. A step is one stride here.
+    """
+    robot, arena, period = task["robot"], task["arena"], task["control_period"]
+    places, headings = [complex(x, y) for x, y, _ in starts], [math.radians(start[2]) for start in starts]
+    rows, running, radius = [[] for _ in starts], set(range(len(starts))), robot["radius"]
+    for _ in range(task["steps"]):
+        wanted, turns, noted = {}, {}, {}
+        for me in running:
+            others = [place for other, place in enumerate(places) if other != me]
+            world = arena | {"posts": arena["posts"] + [[place.real, place.imag, radius] for place in others]}
+            seen = readings(places[me], headings[me], robot, world)
+            left, right = act(me, seen)
+            moved = places[me] + cmath.rect((left + right) / 2 * period, headings[me])
+            if clearance(moved, world) > radius:
+                wanted[me] = moved
+            turns[me] = (right - left) * period / robot["wheelbase"]
+            move = (abs(left) + abs(right)) / 2 / robot["max_speed"]
+            noted[me] = move, 1 - max(seen), min((abs(place - places[me]) for place in others), default=0)
+        free = {me for me in wanted if all(abs(wanted[me] - wanted[o]) > 2 * radius for o in wanted if o != me)}
+        running &= free if task["collision"] == "end" else running
+        for me in running:
+            move, avoid, nearest = noted[me]
+            rows[me].append((places[me].real, places[me].imag, move, avoid, me not in free, nearest))
+            places[me], headings[me] = wanted[me] if me in free else places[me], headings[me] + turns[me]
+    return [np.reshape(own, (-1, 6)) for own in rows]

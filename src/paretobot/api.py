@@ -103,44 +103,55 @@ class Study(Results):
         *,
         offsets: Mapping[str, float] | None = None,
         reverse: Collection[str] = (),
+        robot: int | None = None,
     ) -> Path:
-        """Write a solution's controller as a C header (.h), a Python file (.py) or an ONNX graph (.onnx).
+        """Write a solution's controller as a C header (.h), a Python file (.py) or an ONNX graph (.onnx); or its
+        body, as MJCF (.xml) or as a wheeled robot's file (.toml).
 
-        `offsets` gives real servos' angles at the model's zero ("*" stands for all others), and
-        `reverse` those that turn the other way.
+        `offsets` gives real servos' angles at the model's zero ("*" stands for all others), and `reverse` those
+        that turn the other way. Name the `robot` if each of a team has its own controller.
         """
         path = Path(out)
-        form = ending(path, export.FORMATS)
+        form = ending(path, [*export.FORMATS, *export.BODY_FORMATS])
         run, problem, genome = self._solution(solution_id)
-        structure = problem.controller.structure(genome)
-        if structure is None:
-            raise ParetobotError(
-                "This controller has no description to export. Write it as a pb.Controller whose build returns a "
-                "pb.Encoding with a `network`, as in docs/own-code.md."
-            )
         where = ", ".join(filter(None, [self.experiment.name, run.variant.title, f"seed {run.seed}"]))
         origin = [
             f"{export.MARK} {self.caption(solution_id)}",
-            f"From the study in {self.folder.resolve().name}: {where}.",
+            f"From the study in {self.folder.resolve().name}: {where}" + f", robot {robot}" * (robot is not None) + ".",
         ]
-        ports = problem.task.ports
-        program = export.program_of(
-            structure, ports, origin, offsets or {}, [reverse] if isinstance(reverse, str) else reverse
-        )
+        task = problem.embodied(genome)
+        if form in export.BODY_FORMATS:
+            if offsets or reverse:
+                raise ParetobotError("Offsets and reversed servos are for a controller, not a body.")
+            files = task.robot_files(path, "\n".join(map(export.as_comment, origin)))
+        else:
+            structure = problem.controller.structure(problem.genotype.controller_of(genome, robot))
+            if structure is None:
+                raise ParetobotError(
+                    "This controller has no description to export. Write it as a pb.Controller whose build returns "
+                    "a pb.Encoding with a `network`, as in docs/own-code.md."
+                )
+            reverse = [reverse] if isinstance(reverse, str) else reverse
+            program = export.program_of(structure, task.ports, origin, offsets or {}, reverse)
+            files = {path: export.exported(program, form, path.stem)}
         if path.is_file() and export.MARK.encode() not in path.read_bytes():
             raise ParetobotError(f"{path} exists, and is not an export. Give another --out.")
-        with replacing(path) as draft:
-            draft.write_bytes(export.exported(program, form, path.stem))
+        for file, data in files.items():
+            with replacing(file) as draft:
+                draft.write_bytes(data)
         return path
 
     def genome(self, solution_id: str) -> Array:
         """(genes,) A solution's genome."""
         return self._solution(solution_id)[2]
 
-    def controller(self, solution_id: str) -> "Actor":
-        """A solution's controller: `act(observation)` gives the action, and `act.reset()` starts a trial."""
+    def controller(self, solution_id: str, robot: int | None = None) -> "Actor":
+        """A solution's controller: `act(observation)` gives the action, and `act.reset()` starts a trial.
+
+        Name the `robot` if each of a team has its own.
+        """
         _, problem, genome = self._solution(solution_id)
-        return problem.actor(genome)
+        return problem.actor(genome, robot)
 
     def report(self) -> Path:
         """Write `report.html` and `figures/` in the study's folder, and return the page's path."""
@@ -160,11 +171,11 @@ class Study(Results):
         _, problem, genome = self._solution(solution_id)
         trace = problem.replay(genome, steps)
         if out is not None:
-            write_replay(Path(out), problem.task.scene(), trace, self.caption(solution_id))
+            write_replay(Path(out), problem.embodied(genome).scene(), trace, self.caption(solution_id))
         if view:
             from paretobot.report.windows import watch
 
-            watch(problem.task, trace, self.caption(solution_id))
+            watch(problem.embodied(genome), trace, self.caption(solution_id))
         return trace
 
     def gait(self, solution_id: str, *, steps: int | None = None) -> "Gait":
@@ -180,6 +191,7 @@ class Study(Results):
         shown = {
             column.name: str(row[column.name][0]).lower() if column.flag else f"{row[column.name][0]:.4g} {column.unit}"
             for column in self.experiment.objectives + self.experiment.measures
+            if not column.name.startswith("body.")
         }
         return f"{row['id'][0]}: " + ", ".join(f"{name} {value.strip()}" for name, value in shown.items())
 
@@ -251,12 +263,15 @@ def check(
     if out is None:
         return findings
     stage = loaded.recipe(loaded.variants[0]).stage(loaded.seeds[0])
-    if (scene := stage.task.scene())["kind"] != "none":
+    genome = stage.sample(1, seed=0)[0]
+    if (scene := stage.embodied(genome).scene())["kind"] != "none":
         from paretobot.report.films import film_of
 
-        trace = stage.replay(stage.sample(1, seed=0)[0], steps=1)
+        trace = stage.replay(genome, steps=1)
         with replacing(Path(out)) as draft:
-            film_of(scene, trace, f"{loaded.name}: the start").frame(0).save(draft)
+            film_of(
+                scene, trace, f"{loaded.name}: the start" + ", with a random body" * bool(stage.task.body.blocks)
+            ).frame(0).save(draft)
         findings.picture = str(out)
     return findings
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,13 +18,12 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.policy import Actor
 from paretobot.core.trace import Ending, Trace
 from paretobot.core.usercode import blaming_users
+from paretobot.genotype import SIZES, Genotype
 from paretobot.objectives import Objective
 from paretobot.tasks import MAX_STEPS, Simulator
 
 MAX_GENES = 100_000
 MAX_TRACE_BYTES = 2_000_000_000
-# Channels that come from the genome: methods of an Encoding.
-STRUCTURE = ("hidden_units", "connections")
 
 
 class Outcome(NamedTuple):
@@ -50,13 +50,16 @@ class Problem:
         threads: int = 1,
     ) -> None:
         """Each constraint is on one of the objectives or measures."""
-        self.task, self.controller, self.space = task, controller, controller.space
+        self.task, self.controller, self.genotype = task, controller, Genotype(task, controller)
+        self.space = self.genotype.space
         self.constraints, self.threads = tuple(constraints), threads
         self.unseen = self
         """The same problem on episodes that a search never meets. On a task with no noise, it is this one."""
         if not 1 <= self.space.size <= MAX_GENES:
-            raise ParetobotError(f"The controller has {self.space.size:,} genes; it needs from 1 to {MAX_GENES:,}.")
-        self.objectives, self.measures = (tuple(map(self._fitted, group)) for group in (objectives, measures))
+            raise ParetobotError(f"A genome has {self.space.size:,} genes; it needs from 1 to {MAX_GENES:,}.")
+        self.objectives, self.measures = (
+            tuple(self._fitted(self._for_team(column)) for column in group) for group in (objectives, measures)
+        )
         self.signs = np.array([-1.0 if objective.maximise else 1.0 for objective in objectives])
         """Scores times these are costs: less is better."""
         flags = {column.name for column in self.objectives + self.measures if column.flag}
@@ -77,7 +80,7 @@ class Problem:
         """The same problem, whose rows end with where each trial did."""
         problem = copy(self)
         problem.unseen = problem
-        problem._behaviours = self.task.trials * self.task.channels["end"].width
+        problem._behaviours = self.task.robots * self.task.trials * self.task.channels["end"].width
         problem._cache = Cache(self.space.size, 1 + len(self._scored) + problem._behaviours)
         return problem
 
@@ -107,18 +110,24 @@ class Problem:
         with blaming_users():
             return self.trace(self.space.checked(np.asarray(genome)[None]), self.channels, steps).of_genome(0)
 
-    def actor(self, genome: ArrayLike) -> Actor:
-        """One genome's controller, to call from your own loop."""
-        return Actor(self.controller.policy(self.space.checked(np.asarray(genome)[None])), self.task.ports)
+    def actor(self, genome: ArrayLike, robot: int | None = None) -> Actor:
+        """One genome's controller, to call from your own loop. Name the `robot` if each of a team has its own."""
+        genes = self.genotype.controller_of(self.space.checked(np.asarray(genome)[None])[0], robot)
+        return Actor(self.controller.policy(genes[None]), self.task.ports)
+
+    def embodied(self, genome: Array) -> Simulator:
+        """The task with that genome's own body."""
+        bodies = self.genotype.bodies(genome[None])
+        return self.task if bodies is None else self.task.shaped(bodies[0])
 
     @property
     def channels(self) -> list[str]:
         """All that a trace can hold."""
-        return [*self.task.channels, *STRUCTURE]
+        return [*self.task.channels, *self.genotype.channels]
 
     def rows(self, genomes: Array) -> Array:
         """All that is remembered of each valid genome, for `outcome` and `remember`."""
-        return self._cache.fetch(self.controller.canonical(genomes), partial(self._simulate, self._scored))
+        return self._cache.fetch(self.genotype.canonical(genomes), partial(self._simulate, self._scored))
 
     def outcome(self, rows: Array) -> Outcome:
         violations = np.zeros(len(rows))
@@ -132,7 +141,7 @@ class Problem:
 
     def remember(self, genomes: Array, rows: Array) -> None:
         """Take note of rows from another process, so as not to repeat their trials."""
-        self._cache.put(self.controller.canonical(genomes), rows)
+        self._cache.put(self.genotype.canonical(genomes), rows)
 
     def why_failed(self, genome: Array) -> str:
         trace = self.trace(genome[None], self._channels(self.objectives), self.task.steps)
@@ -144,18 +153,25 @@ class Problem:
 
     def trace(self, genomes: Array, channels: Collection[str], steps: int) -> Trace:
         """The trace of a batch of valid genomes."""
-        policy = self.controller.policy(genomes)
-        trace = self.task.run(policy, channels, steps, self.threads)
+        policy = self.genotype.policy(genomes)
+        trace = self.task.run(policy, self.genotype.bodies(genomes), channels, steps, self.threads)
         policy.raise_errors()
-        trace.arrays |= {name: getattr(self.controller, name)(genomes) for name in STRUCTURE if name in channels}
+        trace.arrays |= self.genotype.arrays(genomes, {*channels})
         return trace
+
+    def _for_team(self, objective: Objective) -> Objective:
+        task = self.task
+        averaged = task.controllers > 1 and not task.by_worst and not {*SIZES}.isdisjoint(objective.needs or ())
+        return replace(objective, by_worst=task.by_worst, whole=objective.whole and not averaged)
 
     def _fitted(self, objective: Objective) -> Objective:
         """With the channels that it reads, which a trial run shows if it does not say."""
         if objective.needs is None:
             self._check_size(self.task.channels, self.task.steps)
             # An axis that was summed by mistake must not pass for the genomes'.
-            count = next(size for size in (2, 3, 5) if size not in (self.task.trials, self.task.steps))
+            count = next(
+                size for size in (2, 3, 5, 7) if size not in (self.task.robots, self.task.trials, self.task.steps)
+            )
             with blaming_users(), np.errstate(all="ignore"):
                 genomes = self.sample(2 * count - 1, seed=0)
                 first, second = (
@@ -172,6 +188,7 @@ class Problem:
             if channel not in self.channels:
                 raise ParetobotError(
                     f"{objective.name} needs the channel {channel!r}, which this task does not record."
+                    + " A team does: set task.robots." * (channel == "teammate_distance")
                 )
         return objective
 
@@ -208,11 +225,11 @@ class Problem:
             trace = self.trace(genomes, channels, self.task.steps).read_only()
             for index, column in enumerate(columns, 1):
                 rows[:, index] = column(trace)
-        rows[:, 0] = trace["length"].sum(axis=1)
+        rows[:, 0] = trace["length"].reshape(len(rows), -1).sum(axis=1)
         if self._behaviours and columns is self._scored:
             rows = np.hstack([rows, trace["end"].reshape(len(rows), -1)])
         scores = rows[:, 1 : 1 + len(self.objectives)] if columns is self._scored else rows[:, :0]
         if trace["ending"].max() == Ending.FAILED or not np.isfinite(scores).all():
-            failed = (trace["ending"] == Ending.FAILED).any(axis=1) | ~np.isfinite(scores).all(axis=1)
-            rows[failed, 1:] = np.nan
+            failed = (trace["ending"] == Ending.FAILED).reshape(len(rows), -1).any(axis=1)
+            rows[failed | ~np.isfinite(scores).all(axis=1), 1:] = np.nan
         return rows

@@ -73,7 +73,9 @@ def check(experiment: Experiment) -> Findings:
 def _facts(experiment: Experiment, variant: Variant, problem: "Problem") -> dict[str, str]:
     task, settings = problem.task, variant.settings
     blocks = [
-        f"{block.size} {type(block).__name__.lower()} ({block.name})" for block in problem.space.blocks if block.size
+        f"{block.size} {type(block).__name__.lower()} ({block.name})"
+        for block in problem.controller.space.blocks
+        if block.size
     ]
     names = {part: shown(settings[part]["name"]) for part in PARTS}
     facts = {
@@ -82,10 +84,13 @@ def _facts(experiment: Experiment, variant: Variant, problem: "Problem") -> dict
         "prepared": "\n".join(experiment.notes),
         "senses": _wrapped([f"{s.name} [{s.unit}]" if s.unit else s.name for s in task.ports.senses]) or "none",
         "motors": "\n".join(f"{m.name}: {m.low:.3g} to {m.high:.3g} {m.unit}".strip() for m in task.ports.motors),
-        "genes": f"{problem.space.size:,} for {names['controller']}: {', '.join(blocks)}",
+        "genes": f"{problem.controller.space.size:,} for {names['controller']}"
+        + f", for each of {task.controllers} robots" * (task.controllers > 1)
+        + f": {', '.join(blocks)}",
+        "body": "\n".join(f"{trait.name}: {trait.about}" for trait in task.body.traits),
         "objectives": ", ".join(f"{'maximise' if o.maximise else 'minimise'} {o.title}" for o in experiment.objectives),
         "constraints": ", ".join(settings["constraints"]),
-        "measures": ", ".join(measure.title for measure in experiment.measures),
+        "measures": _wrapped([measure.title for measure in experiment.measures]),
         "channels": _wrapped(problem.channels),
         "search": f"{names['algorithm']}, population {settings['algorithm']['population']:,}, "
         + " or ".join(f"{limit:,g} {name}" for name, limit in variant.budgets[0].items()),
@@ -107,7 +112,7 @@ def _try(problem: "Problem", variant: Variant, prefix: str, findings: Findings) 
     problem.rows(genomes[:2])
     genomes, started = genomes[2:], time.perf_counter()
     scores, violations, steps, _ = problem.outcome(problem.rows(genomes))
-    seconds, whole = (time.perf_counter() - started) / count, task.steps * task.trials
+    seconds, whole = (time.perf_counter() - started) / count, task.steps * task.trials * task.robots
     # Lanes wait for their slowest, so a cheap task's time hardly depends on how many trials end early.
     seconds *= whole / max(steps.mean(), 1) if task.costly else 1.5
 

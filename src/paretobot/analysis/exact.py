@@ -26,7 +26,7 @@ def exact_front(settings: list[Table], objectives: list[str]) -> Array | None:
         if set(objectives) != set(FRONTS[name].read_text("utf-8").partition("\n")[0].split(",")[1:]):
             continue
         known = Experiment.load(name).variants[0].settings
-        if all(table[key] == known[key] for table in settings for key in ("task", "controller", "constraints")):
+        if all(table[key] == known[key] for table in settings for key in ("task", "controller", "body", "constraints")):
             scores = read_front(name)[1]
             return np.column_stack([scores[objective] for objective in objectives])
     return None

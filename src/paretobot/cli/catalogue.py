@@ -19,6 +19,7 @@ def list_parts(
     from paretobot.study.budget import Budget
     from paretobot.study.document import EXPERIMENTS
     from paretobot.tasks import TASKS
+    from paretobot.tasks.body import Entry
 
     registries: dict[str, dict[str, Any]] = {
         "Tasks": TASKS.all,
@@ -26,7 +27,8 @@ def list_parts(
         "Algorithms": ALGORITHMS.all,
     }
     if name is not None:
-        parts = {key: part for registry in registries.values() for key, part in registry.items()} | {"budget": Budget}
+        parts = {key: part for registry in registries.values() for key, part in registry.items()}
+        parts |= {"body": Entry, "budget": Budget}
         if name not in parts:
             raise unknown("task, controller or algorithm", name, parts)
         _section(f"{name}: {_headline(parts[name])}", _settings(parts[name]))
@@ -48,7 +50,7 @@ def list_parts(
             for key, part in OBJECTIVES.all.items()
         },
     )
-    print("`paretobot list NAME` shows the settings of a task, a controller, an algorithm or the budget.")
+    print("`paretobot list NAME` shows the settings of a task, a controller, an algorithm, the body or the budget.")
 
 
 def _headline(part: Any) -> str:

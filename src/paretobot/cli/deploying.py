@@ -44,7 +44,9 @@ def retest(
 def export(
     folder: Folder,
     solution: SolutionId,
-    out: Annotated[Path, Option(metavar="FILE", help="A .h, .py or .onnx file to write.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The controller as .h, .py or .onnx, or the body as .xml or .toml.")
+    ],
     offset: Annotated[
         list[str] | None,
         Option(
@@ -54,8 +56,9 @@ def export(
     reverse: Annotated[
         list[str] | None, Option(metavar="JOINT", help="A real servo that turns the other way. May be repeated.")
     ] = None,
+    robot: Annotated[int | None, Option(metavar="K", help="Of a team in which each has its own controller.")] = None,
 ) -> None:
-    """Write a solution's controller as C, Python or ONNX, to run without paretobot."""
+    """Write a solution's controller as C, Python or ONNX, or its body as MJCF, to use without paretobot."""
     from paretobot.api import Study
 
     offsets = {}
@@ -65,4 +68,4 @@ def export(
             offsets[joint.strip() or "*"] = float(angle)
         except ValueError:
             raise ParetobotError(f"--offset takes JOINT=ANGLE in radians, as in knee=1.57; got {pair!r}.") from None
-    print(f"Wrote {Study(folder).export(solution, out, offsets=offsets, reverse=reverse or [])}")
+    print(f"Wrote {Study(folder).export(solution, out, offsets=offsets, reverse=reverse or [], robot=robot)}")

@@ -1,8 +1,9 @@
 """What happened in some trials, as named arrays."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,10 +47,12 @@ class Trace(Mapping[str, Array]):
 
     `trace["length"]` (trial,) counts the steps that each trial completed, and `trace["ending"]` holds its
     `Ending`. The trace of a batch has one more axis in front, for the genome, so code that indexes with `...`
-    and negative axes works on both.
+    and negative axes works on both. A team's trace has an axis for the robot just before the trial's.
     """
 
-    def __init__(self, arrays: dict[str, Array], channels: Mapping[str, Channel], steps: int, ports: Ports):
+    def __init__(
+        self, arrays: dict[str, Array], channels: Mapping[str, Channel], steps: int, ports: Ports, robots: int = 1
+    ):
         self.arrays = arrays
         self.channels = channels
         self.steps = steps
@@ -57,6 +60,7 @@ class Trace(Mapping[str, Array]):
         self.ports = ports
         self.period = ports.period
         """Seconds a step."""
+        self.robots = robots
 
     def __getitem__(self, name: str) -> Array:
         if name not in self.arrays:
@@ -87,14 +91,29 @@ class Trace(Mapping[str, Array]):
 
     def of_genome(self, index: int) -> "Trace":
         """One genome's part of a batch."""
-        arrays = {name: np.array(array[index], order="C") for name, array in self.items()}
-        return Trace(arrays, self.channels, self.steps, self.ports)
+        return self._with({name: np.array(array[index], order="C") for name, array in self.arrays.items()}, self.robots)
+
+    def team(self) -> list["Trace"]:
+        """Each robot's part, shaped as if it were alone."""
+        if self.robots == 1:
+            return [self]
+        before: Any = (slice(None),) * (self["length"].ndim - 2)
+        return [self._with({n: a[*before, robot] for n, a in self.arrays.items()}, 1) for robot in range(self.robots)]
+
+    def as_team(self) -> "Trace":
+        """A batch's trace with an axis for the robot, even if there is only one."""
+        return self if self.robots > 1 else self._with({name: a[:, None] for name, a in self.arrays.items()}, 1)
+
+    def _with(self, arrays: dict[str, Array], robots: int) -> "Trace":
+        other = copy(self)
+        other.arrays, other.robots = arrays, robots
+        return other
 
     def columns(self) -> dict[str, Array]:
         """One genome's trace as a table, with a row for each completed step."""
         alive = self.alive
-        trial, step = np.nonzero(alive)
-        table = {"trial": trial, "step": step, "time": np.round(step * self.period, 9)}
+        table = dict(zip(("robot", "trial", "step")[-alive.ndim :], np.nonzero(alive), strict=True))
+        table["time"] = np.round(table["step"] * self.period, 9)
         for name, channel in self.channels.items():
             if name in self.arrays and channel.per_step and name != "poses":
                 values = self[name][alive]

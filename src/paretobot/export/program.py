@@ -77,7 +77,7 @@ def program_of(
         for stage in structure.stages
     ]
     motors = [number(motor) for motor in structure.motors]
-    about = [_harmless(line) for line in [*origin, "", *_described(ports), *_calibration(offsets, reverse)]]
+    about = [as_comment(line) for line in [*origin, "", *_described(ports), *_calibration(offsets, reverse)]]
     return Program(len(ports.senses), len(numbers), layers, motors, ports.choices, about)
 
 
@@ -155,10 +155,10 @@ def _calibration(offsets: Mapping[str, float], reverse: Collection[str]) -> list
     return ["", "Those ranges include this calibration:", *joints] if joints else []
 
 
-def _harmless(line: str) -> str:
+def as_comment(line: str) -> str:
     """Escaped as JSON would, and with nothing that opens or ends a C comment, or is a trigraph or an encoding line."""
     text = json.dumps(line.replace("·", " "))[1:-1]
-    for sign in ("*/", "/*", "??", "coding:", "coding="):
+    for sign in ("*/", "/*", "??", "--", "coding:", "coding="):
         while sign in text:
             text = text.replace(sign, f"{sign[:-1]} {sign[-1]}")
     return text + "." * text.endswith("\\")

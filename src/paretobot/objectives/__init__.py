@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ class Objective:
 
     The function may return (genome,); or (genome, trial), which is averaged over the trials; or
     (genome, trial, step), which is averaged over whole trials with 0 for the steps after a trial's end.
+    In a team it is called for each robot.
     """
 
     name: str
@@ -36,6 +36,10 @@ class Objective:
     """Whether it is true or false."""
     whole: bool = False
     """Whether it is a count."""
+    team: bool = False
+    """Whether the function takes the whole team's trace at once, with an axis for the robot after the genome's."""
+    by_worst: bool = False
+    """Whether a team has the score of its worst robot, and not their mean."""
 
     @property
     def about(self) -> str:
@@ -47,18 +51,30 @@ class Objective:
 
     def tried_on(self, trace: Trace) -> "Objective":
         """With the channels that it reads from a trace that has them all, and whether it is true or false."""
-        watched = _Watched(trace.read_only().arrays, trace.channels, trace.steps, trace.ports)
-        values = np.asarray(self.function(watched))
+        watched = _Watched(trace.read_only().arrays, trace.channels, trace.steps, trace.ports, trace.robots)
+        watched.read = set()
+        values = np.asarray(self.function(watched.as_team() if self.team else watched.team()[0]))
         needs = tuple(sorted(watched.read - {"length", "ending"}))
         fitted = replace(self, needs=needs, flag=values.dtype == bool and values.ndim == 1)
         fitted(trace)
         return fitted
 
     def __call__(self, trace: Trace) -> Array:
-        """(genome,) float64 scores."""
-        values = np.asarray(self.function(trace))
-        length = trace["length"]
-        shapes = (*length.shape, trace.steps)
+        """(genome,) float64 scores. Something true or false is true of a team if it is of every robot."""
+        if self.team:
+            team = trace.as_team()
+            return self._averaged(self.function(team), team["length"][:, 0], trace.steps)
+        scores = [self._averaged(self.function(robot), robot["length"], trace.steps) for robot in trace.team()]
+        if len(scores) == 1:
+            return scores[0]
+        if self.flag or (self.by_worst and self.maximise is not None):
+            return np.min(scores, axis=0) if self.flag or self.maximise else np.max(scores, axis=0)
+        # Sorted, so that not even the rounding depends on the robots' order.
+        return np.sort(scores, axis=0).cumsum(axis=0)[-1] / len(scores)
+
+    def _averaged(self, returned: Any, length: Array, steps: int) -> Array:
+        values = np.asarray(returned)
+        shapes = (*length.shape, steps)
         if values.dtype.kind not in "biuf":
             raise ParetobotError(f"{self.name} must return an array of numbers; got {str(values)[:60]}.")
         if values.ndim == 0 or values.shape != shapes[: values.ndim]:
@@ -75,9 +91,8 @@ class Objective:
 
 
 class _Watched(Trace):
-    @cached_property
-    def read(self) -> set[str]:
-        return set()
+    read: set[str]
+    """Shared with the traces of its robots."""
 
     def __getitem__(self, name: str) -> Array:
         array = super().__getitem__(name)
@@ -107,17 +122,23 @@ OBJECTIVES = Registry[Objective]("objective", __name__)
 
 
 def objective(
-    *, maximise: bool, unit: str = "", worst: float | None = None, needs: Sequence[str] | None = None
+    *,
+    maximise: bool,
+    unit: str = "",
+    worst: float | None = None,
+    needs: Sequence[str] | None = None,
+    team: bool = False,
 ) -> Callable[[Callable[[Trace], Array]], Objective]:
     """Make your own function of a trace an objective: say whether more is better.
 
     `worst` is a bound that no score passes, for hypervolumes. `needs` lists the channels that it reads, and is
-    only wanted if that differs from one trace to the next.
+    only wanted if that differs from one trace to the next. With `team` it is given all robots at once, as
+    (genome, robot, trial, step), and not one at a time.
     """
     if not isinstance(maximise, bool):
         raise ParetobotError(f"maximise must be True or False; got {maximise!r}.")
     channels = None if needs is None else tuple(needs)
-    return lambda function: Objective(function.__name__, function, channels, maximise, unit, worst)
+    return lambda function: Objective(function.__name__, function, channels, maximise, unit, worst, team=team)
 
 
 def built_in(

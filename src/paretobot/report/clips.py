@@ -42,7 +42,7 @@ def record(survey: Survey) -> Reel:
     for point in islice(showcase(survey, playable), MAX_CLIPS):
         run, solution = survey.solution(point)
         playback = player.play(run, solution)
-        if run.variant.key not in numbers:
+        if run.variant.key not in numbers or run.variant.settings["body"]:
             scene = pack(playback.scene)
             size += 0 if scene in reel.scenes else len(scene)
             numbers[run.variant.key] = reel.scenes.setdefault(scene, len(reel.scenes))
@@ -58,32 +58,39 @@ def record(survey: Survey) -> Reel:
 
 def _clip(playback: Playback) -> dict[str, Any]:
     scene, trace = playback.scene, playback.trace
-    trials = range(min(len(trace["length"]), _MAX_TRIALS[scene["kind"]]))
+    trials = range(min(motion.trial_count(trace), _MAX_TRIALS[scene["kind"]]))
     clip = {
         "trials": [_trial(scene, trace, trial) for trial in trials],
         "unit": motion.time_unit(scene, trace),
-        "trialCount": len(trace["length"]),
+        "trialCount": motion.trial_count(trace),
+        "robots": trace.robots,
         "network": playback.structure and _network(playback.structure),
     }
     if scene["kind"] == "arena":
-        clip["bounds"] = motion.arena_bounds(scene, [motion.drive(trace, trial) for trial in trials])
+        clip["bounds"] = motion.arena_bounds(scene, [motion.drive(r, trial) for r in trace.team() for trial in trials])
     return clip
 
 
 def _trial(scene: dict[str, Any], trace: Trace, trial: int) -> dict[str, Any]:
     stride = 1 if scene["kind"] == "none" else max(int(_FRAME_SECONDS / trace.period), 1)
     kept = slice(0, _MAX_FRAMES * stride + 1, stride)
-    length = int(trace["length"][trial])
+    length = int(trace["length"][..., trial].max())
     whole = length <= _MAX_FRAMES * stride
     shown: dict[str, Any] = {
         "period": trace.period * stride,
         "seconds": min(length, _MAX_FRAMES * stride) * trace.period,
         "outcome": motion.outcome(scene, trace, trial) + ("" if whole else " (the start is shown)"),
-        "stopped": whole and trace["ending"][trial] != Ending.TIME,
+        "stopped": whole and (trace["ending"][..., trial] != Ending.TIME).all(),
     }
     if scene["kind"] == "arena":
-        shown["poses"] = track(motion.drive(trace, trial)[kept])
-        shown["readings"] = track(motion.readings(scene, trace, trial)[kept], 64)
+        shown["robots"] = [
+            {
+                "poses": track(motion.drive(robot, trial)[kept]),
+                "readings": track(motion.readings(scene, robot, trial)[kept], 64),
+                "stops": None if robot["ending"][trial] == Ending.TIME else robot["length"][trial] * trace.period,
+            }
+            for robot in trace.team()
+        ]
     elif scene["kind"] == "body":
         poses = motion.steps_of(trace, "poses", trial)[: kept.stop]
         shown["poses"] = track(poses[kept], 2**12 if np.ptp(poses) < 10 * scene["size"] else 2**15)

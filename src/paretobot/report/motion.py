@@ -19,6 +19,10 @@ def drive(trace: Trace, trial: int) -> Array:
     return np.nan_to_num(poses)
 
 
+def trial_count(trace: Trace) -> int:
+    return trace["length"].shape[-1]
+
+
 def readings(scene: dict[str, Any], trace: Trace, trial: int) -> Array:
     """(step, ray) From 0 for nothing in range to 1 at the rim."""
     return np.clip(steps_of(trace, "observation", trial)[:, : len(scene["rays"])], 0, 1)
@@ -48,6 +52,9 @@ def time_unit(scene: dict[str, Any], trace: Trace) -> str:
 
 
 def outcome(scene: dict[str, Any], trace: Trace, trial: int) -> str:
+    if trace.robots > 1:
+        stopped = np.count_nonzero(trace["ending"][:, trial] != Ending.TIME)
+        return f"{stopped} of {trace.robots} collided" if stopped else f"all ran {trace.steps * trace.period:g} s"
     early = "collided after" if scene["kind"] == "arena" else "ended after"
     verb = {Ending.TIME: "ran", Ending.EARLY: early, Ending.FAILED: "failed after"}[trace["ending"][trial]]
     return f"{verb} {trace['length'][trial] * trace.period:g} {time_unit(scene, trace)}"

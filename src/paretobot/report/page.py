@@ -18,6 +18,7 @@ from paretobot.report.survey import Survey, as_text
 from paretobot.report.sweeps import Heatmap
 from paretobot.study.display import counted
 from paretobot.study.tables import flatten
+from paretobot.study.variants import Variant
 
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = "unpack drawing colours views front arena solids body signals network gait player charts main"
@@ -34,11 +35,12 @@ def render_page(
         "points": points_of(survey, reel.clips),
         "seeds": [str(run.seed) for run in results.runs],
         "swept": [{"name": axis, "levels": names, "ofRun": of.tolist()} for axis, (names, of) in levels.items()],
-        "commands": _commands(results.folder, reel),
+        "commands": _commands(results.folder, reel, experiment.variants[0]),
         "convergence": convergence and _curves(convergence),
         "heatmaps": [heatmap._asdict() for heatmap in heatmaps],
         "colours": {
             "palette": style.PALETTE,
+            "team": style.TEAM,
             "ink": style.INK,
             "grey": style.GREY,
             "roles": style.ROLES,
@@ -68,7 +70,7 @@ def render_page(
     )
 
 
-def _commands(folder: Path, reel: Reel) -> list[dict[str, Any]]:
+def _commands(folder: Path, reel: Reel, variant: Variant) -> list[dict[str, Any]]:
     """What a reader can do with a solution. The page joins each command's `parts` with the id."""
     path = f"./{folder}" if str(folder).startswith("-") else str(folder)
     quoted = f'"{path}"' if os.name == "nt" else shlex.quote(path)
@@ -76,9 +78,14 @@ def _commands(folder: Path, reel: Reel) -> list[dict[str, Any]]:
     if reel.opening is None or reel.opening.scene["kind"] != "none":
         commands["Film it"] = f"paretobot replay {quoted} {_ID} --out {_ID}.gif"
         commands["Watch it in a window"] = f"paretobot replay {quoted} {_ID} --view"
-    commands["Export it"] = f"paretobot export {quoted} {_ID} --out controller.h"
+    settings = variant.settings
+    own = settings["task"].get("controllers") == "own" and settings["task"]["robots"] > 1
+    commands["Export it"] = f"paretobot export {quoted} {_ID} --out controller.h" + " --robot 0" * own
+    if settings["body"]:
+        ending = "toml" if settings["task"]["name"] == "wheeled" else "xml"
+        commands["Export its body"] = f"paretobot export {quoted} {_ID} --out body.{ending}"
     commands["Use it in Python"] = (
-        f"import paretobot as pb\nstudy = pb.Study({path!r})\nact = study.controller('{_ID}')"
+        f"import paretobot as pb\nstudy = pb.Study({path!r})\nact = study.controller('{_ID}'{', robot=0' * own})"
     )
     return [{"about": about, "parts": command.split(_ID)} for about, command in commands.items()]
 

@@ -65,7 +65,7 @@ def write_report(results: Results) -> Path:
         note = convergence.basis if convergence and heatmap is maps[0] else ""
         with files(f"sweep {heatmap.name}") as paths:
             draw_heatmap(heatmap, name, note, *paths)
-    if reel.opening and reel.opening.trace["length"][0]:
+    if reel.opening and reel.opening.trace["length"][0].any():
         run, solution = survey.solution(next(iter(reel.clips)))
         with files("solution") as paths:
             draw_still(reel.opening.scene, reel.opening.trace, f"{name}: solution {run.ids(solution)[0]}", *paths)

@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which stay distinct with the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, VERMILION, SKY)
+TEAM = (BLUE, GREEN, PURPLE, "#8C6D31", SKY, "#5B4B9E")
+"""Robots take these in turn. Orange is for rays, and vermilion for a crash."""
 INK, GREY = "#22262B", "#9AA0A6"
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 ROLES = {"base": BLUE, "limb": SKY, "foot": ORANGE, "scenery": "#C4C9D0"}

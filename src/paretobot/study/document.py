@@ -45,6 +45,7 @@ class Top(Seeds):
     task: dict[str, Any]
     controller: dict[str, Any]
     algorithm: dict[str, Any]
+    body: dict[str, Any] = Field({})
     budget: dict[str, Any] = Field({})
 
     @field_validator("objectives", "measures")

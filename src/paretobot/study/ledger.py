@@ -38,7 +38,7 @@ class Ledger:
         self._pending = []
         genomes, rows = np.concatenate(batches), np.concatenate(row_batches)
         generations = np.repeat(numbers, [len(batch) for batch in batches])
-        self._sizes = self._sizes + np.bincount(problem.controller.hidden_units(genomes), minlength=len(self._sizes))
+        self._sizes = self._sizes + np.bincount(problem.genotype.hidden_units(genomes), minlength=len(self._sizes))
 
         scores, violations, *_ = problem.outcome(np.concatenate([front.searched, rows]))
         entered = np.concatenate([front.entered, generations])

@@ -27,6 +27,7 @@ class Playback:
     """The task's: its `kind` is "arena", "body", or "none" where there is nothing to draw."""
     trace: Trace
     structure: Structure | None
+    """Of a team's first robot."""
 
     def to_bytes(self) -> bytes:
         trace = self.trace
@@ -35,6 +36,7 @@ class Playback:
             trace.channels,
             trace.steps,
             asdict(trace.ports),
+            trace.robots,
             self.structure and asdict(self.structure),
         ]
         return to_bytes(trace.arrays | {".about": np.frombuffer(json.dumps(about).encode(), np.uint8)})
@@ -42,9 +44,9 @@ class Playback:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Playback":
         arrays = dict(from_bytes(data))
-        kinds = TypeAdapter(tuple[dict[str, Any], dict[str, Channel], int, Ports, Structure | None])
-        scene, channels, steps, ports, structure = kinds.validate_json(arrays.pop(".about").tobytes())
-        return cls(scene, Trace(arrays, channels, steps, ports), structure)
+        kinds = TypeAdapter(tuple[dict[str, Any], dict[str, Channel], int, Ports, int, Structure | None])
+        scene, channels, steps, ports, robots, structure = kinds.validate_json(arrays.pop(".about").tobytes())
+        return cls(scene, Trace(arrays, channels, steps, ports, robots), structure)
 
 
 class Player:
@@ -98,4 +100,6 @@ class Player:
             self._stages[key] = stage, stage.task.scene()
         stage, scene = self._stages[key]
         genome = stage.space.unpack(solution.genomes)[0]
-        return Playback(scene, stage.replay(genome), stage.controller.structure(genome))
+        scene = stage.embodied(genome).scene() if stage.task.body.blocks else scene
+        structure = stage.controller.structure(stage.genotype.controller_of(genome, robot=0))
+        return Playback(scene, stage.replay(genome), structure)

@@ -17,10 +17,12 @@ from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
 from paretobot.objectives import OBJECTIVES, Objective
 from paretobot.objectives.rewards import part_of_reward
+from paretobot.objectives.sizes import body_trait
 from paretobot.problem import Problem
 from paretobot.search import ALGORITHMS, Algorithm, Search
 from paretobot.study.tables import Table
 from paretobot.tasks import TASKS, Task
+from paretobot.tasks.body import SWITCH, Entry, read_entries
 from paretobot.tasks.noise import Episodes
 
 MAX_POPULATION_GENES = 100_000_000
@@ -51,12 +53,25 @@ class Recipe:
         return self._part(ALGORITHMS, Algorithm)
 
     @cached_property
+    def body(self) -> dict[str, Entry]:
+        return read_entries(self._table["body"])
+
+    @cached_property
+    def _traits(self) -> dict[str, Objective]:
+        """A measure for each of the body's values. Only the robot itself can say which those are."""
+        traits = self.task.build(self._files, Episodes(), self.body).body.traits if self.body else []
+        return {t.name: body_trait(t.name, column, t.kind == SWITCH) for column, t in enumerate(traits)}
+
+    def usual_measures(self) -> list[str]:
+        return [*self.task.usual_measures(), *self._traits]
+
+    @cached_property
     def settings(self) -> Table:
         """Plain data with every default filled in, which makes the same recipe."""
         _ = self.task, self.controller, self.algorithm
         objectives, measures, constraints = self._goals
         goals = {"objectives": list(objectives), "measures": list(measures), "constraints": list(map(str, constraints))}
-        return goals | self._resolved
+        return goals | self._resolved | {"body": {name: entry.model_dump() for name, entry in self.body.items()}}
 
     @property
     def runs_users_code(self) -> bool:
@@ -80,7 +95,7 @@ class Recipe:
 
     def retest(self, evolved: Problem, episode: int, threads: int) -> Problem:
         """One fresh episode of this recipe's task, for the controllers of another. A mishap breaks a constraint."""
-        simulator = self.task.one_episode().build(self._files, Episodes(episode, "retest"))
+        simulator = self.task.one_episode().build(self._files, Episodes(episode, "retest"), self.body)
         ours, theirs = simulator.ports, evolved.task.ports
         if (len(ours.senses), len(ours.motors), ours.choices) != (
             len(theirs.senses),
@@ -91,6 +106,8 @@ class Recipe:
                 f"The controllers have {len(theirs.senses)} senses and {len(theirs.motors)} motors, but the "
                 f"changed task has {len(ours.senses)} and {len(ours.motors)}."
             )
+        if (simulator.controllers, simulator.body.blocks) != (evolved.task.controllers, evolved.task.body.blocks):
+            raise ParetobotError("The changed task needs other genes: another number of controllers, or another body.")
         objectives, measures, constraints = self._goals
         bounded = {m.name: m for m in measures.values() if m.name in [constraint.name for constraint in constraints]}
         if simulator.early_is_bad:
@@ -113,7 +130,7 @@ class Recipe:
         measures: Sequence[Objective] = (),
         constraints: Sequence[Condition] = (),
     ) -> Problem:
-        simulator = self.task.build(self._files, episodes)
+        simulator = self.task.build(self._files, episodes, self.body)
         with usercode.blaming_users():
             return Problem(
                 simulator, self.controller.build(simulator.ports), objectives, measures, constraints, threads
@@ -153,7 +170,7 @@ class Recipe:
                     "@pb.objective(maximise=False) above it."
                 )
         listed = self._table.get("measures")
-        measures = dict(map(self._quantity, self.task.usual_measures() if listed is None else listed))
+        measures = dict(map(self._quantity, self.usual_measures() if listed is None else listed))
         constraints = []
         for given in self._table.get("constraints", []):
             condition = Condition.parse(given) if isinstance(given, str) else Condition(given, "!=", 0.0)
@@ -173,6 +190,10 @@ class Recipe:
 
     def _quantity(self, given: Any) -> tuple[str, Objective]:
         if not usercode.is_code(given):
+            if given.startswith("body.") and self.body:
+                if given not in self._traits:
+                    raise unknown("value of the body", given, self._traits)
+                return str(given), self._traits[given]
             part = re.fullmatch(r"reward([0-9]{1,3})", given)
             return str(given), part_of_reward(int(part[1])) if part else OBJECTIVES[given]
         reference = usercode.refer(given, self._files)

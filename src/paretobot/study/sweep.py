@@ -10,7 +10,7 @@ from paretobot.core.settings import Typed
 from paretobot.study.tables import PARTS, Table, flatten, is_under
 
 MAX_POINTS = 10_000
-_SWEEPABLE = (*PARTS, "budget")
+_SWEEPABLE = (*PARTS, "body", "budget")
 
 
 class Choice(NamedTuple):

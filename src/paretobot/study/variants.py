@@ -69,10 +69,10 @@ class Resolver:
 
     def alike(self, tables: list[tuple[Table, Table]]) -> list[tuple[Table, Table]]:
         """Labelled tables that will have the same columns: of the usual measures, those that all their tasks have."""
-        tasks = {repr(table["task"]): table for _, table in tables}
+        tasks = {repr([table["task"], table["body"]]): table for _, table in tables}
         if len(tasks) == 1 or tables[0][1]["measures"] is not None:
             return tables
-        usual = [self.parse(table).task.usual_measures() for table in tasks.values()]
+        usual = [self.parse(table).usual_measures() for table in tasks.values()]
         shared = [name for name in usual[0] if all(name in names for names in usual)]
         return [(labels, table | {"measures": shared}) for labels, table in tables]
 

@@ -1,18 +1,21 @@
 """Tasks run a batch of policies and record what is asked for. They know nothing of objectives or search."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
+from paretobot.core.arrays import Array
+from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files
 from paretobot.core.policy import Policy
 from paretobot.core.ports import Ports
 from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
 from paretobot.core.trace import Channel, Trace
+from paretobot.tasks.body import Body, Entry
 from paretobot.tasks.noise import Episodes, Noise
 
 MAX_STEPS = 1_000_000
@@ -25,6 +28,12 @@ class Simulator(ABC):
     channels: dict[str, Channel]
     steps: int
     trials: int
+    robots: int = 1
+    controllers: int = 1
+    """How many a genome has: one, or one for each robot."""
+    by_worst: bool = False
+    """Whether a team has the scores of its worst robots, and not their means."""
+    body: Body = Body({}, {})
     notes: Sequence[str] = ()
     """What was added to, or mended in, the user's files."""
     faults: Sequence[str] = ()
@@ -41,8 +50,19 @@ class Simulator(ABC):
     """Whether a trial costs far more than scoring it. If so, nothing is simulated twice to save scoring."""
 
     @abstractmethod
-    def run(self, policy: Policy, channels: Collection[str], steps: int, threads: int = 1) -> Trace:
-        """Every trial of every genome. Neither what is recorded nor `threads` changes what happens."""
+    def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
+        """Every trial of every genome. Neither what is recorded nor `threads` changes what happens.
+
+        The policy has `controllers` rows for each genome. `bodies` is (genome, trait), if the body has genes.
+        """
+
+    def shaped(self, body: Array) -> "Simulator":
+        """The same task with one body, (trait,), for good: to draw, describe or export it."""
+        return self
+
+    def robot_files(self, path: Path, heading: str) -> dict[Path, bytes]:
+        """The robot as a file that begins with the comment `heading`, and any files that it names."""
+        raise ParetobotError("This task has no robot to export.")
 
     @abstractmethod
     def batch_size(self, channels: Collection[str]) -> int:
@@ -59,7 +79,7 @@ class Simulator(ABC):
     def trace_bytes(self, channels: Collection[str], steps: int) -> int:
         """The size of one genome's trace."""
         recorded = [channel for name, channel in self.channels.items() if name in channels and channel.per_step]
-        return 4 * steps * self.trials * sum(channel.width for channel in recorded)
+        return 4 * steps * self.trials * self.robots * sum(channel.width for channel in recorded)
 
 
 class Task(Settings, ABC):
@@ -75,7 +95,7 @@ class Task(Settings, ABC):
     """Control steps in a trial."""
 
     @abstractmethod
-    def build(self, files: Files, episodes: Episodes) -> Simulator: ...
+    def build(self, files: Files, episodes: Episodes, body: Mapping[str, Entry]) -> Simulator: ...
 
     @property
     @abstractmethod

@@ -7,7 +7,7 @@ function svg(tag, attributes, ...children) {
   return made;
 }
 
-function networkPart({ columns, links, linkCount }) {
+function networkPart({ columns, links, linkCount }, robots) {
   const margin = (names) => 24 + 6 * clamp(extent(names.map((name) => name.length))[1], 2, 20);
   const [width, left, right] = [420, margin(columns[0]), margin(columns.at(-1))];
   const counts = columns.map((column) => column.length);
@@ -46,5 +46,5 @@ function networkPart({ columns, links, linkCount }) {
   });
   const picture = svg("svg", { class: "network", viewBox: `0 0 ${width} ${height}`, role: "img" }, ...paths, ...marks);
   const count = links.length < linkCount ? `The strongest ${links.length} of ${grouped(linkCount)}` : linkCount;
-  return part("Network", picture, note(`${count} links. Blue is positive and orange negative; thicker is stronger.`));
+  return part(robots > 1 ? "Network of robot 0" : "Network", picture, note(`${count} links. Blue is positive and orange negative; thicker is stronger.`));
 }

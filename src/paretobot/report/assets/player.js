@@ -111,7 +111,7 @@ class Player {
       element("div", { className: "screen" }, clip ? canvas : this.apology(point)),
       element("dl", { className: "scores" }, ...scores),
     );
-    const parts = [clip?.network && networkPart(clip.network), ...(trial?.gait ? gaitParts(trial.gait, footfalls) : []), this.commandPart(id)];
+    const parts = [clip?.network && networkPart(clip.network, clip.robots), ...(trial?.gait ? gaitParts(trial.gait, footfalls) : []), this.commandPart(id)];
     const details = element("section", { className: "card detail" }, heading(`Solution ${id}`), element("div", { className: "parts" }, ...parts));
     return { clip, trial, canvas, footfalls, panel, details };
   }

@@ -1,15 +1,16 @@
-"""A wheeled robot's first trials, side by side."""
+"""A wheeled task's first trials, side by side."""
 
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 
 from paretobot.core.arrays import Array
 from paretobot.core.trace import Ending, Trace
 from paretobot.report import motion
 from paretobot.report.frames import FINE, Film, between, font, trail
-from paretobot.report.style import BLUE, GREEN, GREY, INK, ORANGE, SKY, VERMILION
+from paretobot.report.style import GREEN, GREY, INK, ORANGE, TEAM, VERMILION
 
 _MAX_TRIALS = 4
 _CAPTION = 24
@@ -19,13 +20,13 @@ _FLOOR, _IDLE_RAY, _GOAL, _GLOW = "#F6F7F9", "#CDD2D8", "#CCECE3", "#F4F1BC"
 class ArenaFilm(Film):
     def __init__(self, scene: dict[str, Any], trace: Trace, title: str) -> None:
         self._scene, self._trace = scene, trace
-        trials = range(min(len(trace["length"]), _MAX_TRIALS))
-        self._drives = [motion.drive(trace, trial) for trial in trials]
-        self._readings = [motion.readings(scene, trace, trial) for trial in trials]
+        trials = range(min(motion.trial_count(trace), _MAX_TRIALS))
+        self._drives = [[motion.drive(robot, trial) for robot in trace.team()] for trial in trials]
+        self._readings = [[motion.readings(scene, robot, trial) for robot in trace.team()] for trial in trials]
         self._rays = np.reshape(
             [[r[key] for key in ("x", "y", "dx", "dy", "rim", "reach")] for r in scene["rays"]], (-1, 6)
         )
-        low, high = motion.arena_bounds(scene, self._drives)
+        low, high = motion.arena_bounds(scene, [drive for drives in self._drives for drive in drives])
         wide, tall = high - low
         self._columns = 2 if len(trials) == 4 or (len(trials) == 3 and wide > 2 * tall) else len(trials)
         rows = -(-len(trials) // self._columns)
@@ -33,7 +34,7 @@ class ArenaFilm(Film):
         height = 2 * round(np.clip(width * tall / wide, 120, 560 if rows == 1 else 340) / 2)
         self._panel = FINE * np.array([width, height + _CAPTION])
         self._scale, self._centre = FINE * min(width / wide, height / tall), (low + high) / 2
-        seconds = float(trace["length"][: len(trials)].max()) * trace.period
+        seconds = float(trace["length"][..., : len(trials)].max()) * trace.period
         super().__init__(width * self._columns, (height + _CAPTION) * rows, seconds, title)
         self._backdrop = Image.new("RGB", tuple((self._panel * [self._columns, rows]).tolist()), _FLOOR)
         for trial in trials:
@@ -44,7 +45,7 @@ class ArenaFilm(Film):
     def picture(self, time: float) -> Image.Image:
         picture = self._backdrop.copy()
         for trial in range(len(self._drives)):
-            self._draw_robot(ImageDraw.Draw(picture), trial, time / self._trace.period)
+            self._draw_team(ImageDraw.Draw(picture), trial, time / self._trace.period)
         return picture
 
     def _shade(self, trial: int) -> None:
@@ -73,25 +74,31 @@ class ArenaFilm(Film):
         width = FINE if len(scene["walls"]) > 300 else 2 * FINE
         for wall in self._pixels(trial, np.reshape(scene["walls"], (-1, 2, 2))):
             pen.line(wall.ravel().tolist(), INK, width)
-        self._disc(pen, trial, self._drives[trial][0, :2], scene["radius"], None, GREY)
+        for drive in self._drives[trial]:
+            self._disc(pen, trial, drive[0, :2], scene["radius"], None, GREY)
 
-    def _draw_robot(self, pen: ImageDraw.ImageDraw, trial: int, step: float) -> None:
-        drive, radius = self._drives[trial], self._scene["radius"]
-        ended = step >= len(drive) - 1 - 1e-6
-        pen.line(self._pixels(trial, trail(drive[:, :2], step)).ravel().tolist(), SKY, 2 * FINE)
-        x, y, heading = between(drive, step)
-        turn = np.array([[np.cos(heading), np.sin(heading)], [-np.sin(heading), np.cos(heading)]])
+    def _draw_team(self, pen: ImageDraw.ImageDraw, trial: int, step: float) -> None:
+        drives, radius = self._drives[trial], self._scene["radius"]
+        poses, colours = [between(drive, step) for drive in drives], list(islice(cycle(TEAM), len(drives)))
 
-        def line(ends: Any, colour: str, width: int) -> None:
-            pen.line(self._pixels(trial, np.array(ends) @ turn + (x, y)).ravel().tolist(), colour, width)
+        def line(pose: Array, ends: Any, colour: str, width: int) -> None:
+            cos, sin = np.cos(pose[2]), np.sin(pose[2])
+            points = np.array(ends) @ [[cos, sin], [-sin, cos]] + pose[:2]
+            pen.line(self._pixels(trial, points).ravel().tolist(), colour, width)
 
-        for ray, reading in zip(self._rays, between(self._readings[trial], step), strict=True):
-            tip = ray[:2] + ray[2:4] * (ray[4] + ray[5] * (1 - reading))
-            line([ray[:2], tip], ORANGE if reading > 0 else _IDLE_RAY, FINE + (reading > 0))
-        stopped = ended and self._trace["ending"][trial] != Ending.TIME
-        self._disc(pen, trial, (x, y), radius, VERMILION if stopped else BLUE, INK)
-        line([(0, 0), (0.9 * radius, 0)], "white", 2 * FINE)
-        caption = f"trial {trial}" + (f": {motion.outcome(self._scene, self._trace, trial)}" if ended else "")
+        for drive, colour in zip(drives, colours, strict=True):
+            pale = tuple((part + 255) // 2 for part in ImageColor.getrgb(colour))
+            pen.line(self._pixels(trial, trail(drive[:, :2], step)).ravel().tolist(), pale, 2 * FINE)
+        for pose, readings in zip(poses, self._readings[trial], strict=True):
+            for ray, reading in zip(self._rays, between(readings, step), strict=True):
+                tip = ray[:2] + ray[2:4] * (ray[4] + ray[5] * (1 - reading))
+                line(pose, [ray[:2], tip], ORANGE if reading > 0 else _IDLE_RAY, (FINE + (reading > 0)) * (ray[5] > 0))
+        ended = np.array([step >= len(drive) - 1 - 1e-6 for drive in drives])
+        stopped = ended & (self._trace["ending"][..., trial] != Ending.TIME)
+        for pose, colour, crashed in zip(poses, colours, stopped, strict=True):
+            self._disc(pen, trial, pose[:2], radius, VERMILION if crashed else colour, INK)
+            line(pose, [(0, 0), (0.9 * radius, 0)], "white", 2 * FINE)
+        caption = f"trial {trial}" + (f": {motion.outcome(self._scene, self._trace, trial)}" if ended.all() else "")
         place = self._corner(trial) + self._panel * [0.5, 1] - [0, FINE * _CAPTION * 0.6]
         pen.text(tuple(place), caption, INK, font(12 * FINE), "mm")
 

@@ -1,5 +1,6 @@
 """Any Gymnasium or MO-Gymnasium environment. Neither library loads until such a task is used."""
 
+from collections.abc import Mapping
 from typing import Annotated, Self
 
 from pydantic import Field, JsonValue
@@ -8,6 +9,7 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files
 from paretobot.core.settings import FREE_KEYS
 from paretobot.tasks import MAX_STEPS, TASKS, Simulator, Task
+from paretobot.tasks.body import Entry
 from paretobot.tasks.noise import Episodes
 
 
@@ -33,7 +35,9 @@ class Gymnasium(Task):
     def one_episode(self) -> Self:
         return self.model_copy(update={"episodes": 1})
 
-    def build(self, files: Files, episodes: Episodes) -> Simulator:
+    def build(self, files: Files, episodes: Episodes, body: Mapping[str, Entry]) -> Simulator:
+        if body:
+            raise ParetobotError("An environment's body cannot evolve. The mujoco task takes Gymnasium's model files.")
         try:
             from paretobot.tasks.gymnasium.simulator import GymnasiumSimulator
         except ModuleNotFoundError as error:

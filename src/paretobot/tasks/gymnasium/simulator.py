@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import numpy as np
 
-from paretobot.core.arrays import State
+from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
 from paretobot.core.policy import Brains, Policy
 from paretobot.core.trace import Channel, Ending, Trace
@@ -66,7 +66,7 @@ class GymnasiumSimulator(Simulator):
     def batch_size(self, channels: Collection[str]) -> int:
         return max(1, _ENVIRONMENTS_AT_ONCE // self.trials)
 
-    def run(self, policy: Policy, channels: Collection[str], steps: int, threads: int = 1) -> Trace:
+    def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
         count = len(policy.weights) * self.trials
         self._envs += [self._make(-1) for _ in range(count - len(self._envs))]
         envs, ports = self._envs, self.ports

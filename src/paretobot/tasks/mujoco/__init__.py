@@ -1,5 +1,6 @@
 """Any jointed robot, on MuJoCo's physics. MuJoCo itself loads only when such a task is used."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,6 +8,7 @@ from pydantic import Field, model_validator
 from paretobot.core.files import Files
 from paretobot.core.settings import FREE_KEYS, Settings
 from paretobot.tasks import MAX_STEPS, TASKS, RobotTask, Simulator
+from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco.source import ROBOTS, Source
 from paretobot.tasks.noise import Episodes, Noise
 
@@ -80,8 +82,8 @@ class Mujoco(RobotTask):
                 raise ValueError(f"{key} lists something twice.")
         return self
 
-    def build(self, files: Files, episodes: Episodes) -> Simulator:
+    def build(self, files: Files, episodes: Episodes, body: Mapping[str, Entry]) -> Simulator:
         from paretobot.tasks.mujoco.rig import prepare
         from paretobot.tasks.mujoco.simulator import MujocoSimulator
 
-        return MujocoSimulator(self, prepare(self, files), episodes)
+        return MujocoSimulator(self, prepare(self, files), episodes, body)

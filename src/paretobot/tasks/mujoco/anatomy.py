@@ -71,6 +71,18 @@ def limb_ends(model: Model, base: int) -> list[int]:
     return [int(body) for body in jointed if body not in parents and len(welded_geoms(model, body))]
 
 
+def shape_of(model: Model, bodies: Array) -> Array:
+    """The solid geoms of some bodies, or all their geoms if none is solid."""
+    solid = solid_geoms(model, bodies)
+    return solid if len(solid) else np.flatnonzero(np.isin(model.geom_bodyid, bodies))
+
+
+def rotation(quat: Array) -> Array:
+    matrix = np.empty(9)
+    mujoco.mju_quat2Mat(matrix, quat)
+    return matrix.reshape(3, 3)
+
+
 def _sphere(rings: int, around: int) -> Array:
     polar, turn = np.meshgrid(np.linspace(0, np.pi, rings), np.arange(around) * 2 * np.pi / around)
     points = np.stack([np.sin(polar) * np.cos(turn), np.sin(polar) * np.sin(turn), np.cos(polar)], -1)
@@ -95,15 +107,17 @@ def outline(model: Model, geom: int) -> Array:
     elif kind == Geom.mjGEOM_CYLINDER:
         points = np.vstack([_RING * size[0] + end * size[1] * _UP for end in (-1, 1)])
     elif kind in (Geom.mjGEOM_MESH, Geom.mjGEOM_SDF):
-        mesh = model.geom_dataid[geom]
-        vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+        vertices = _vertices(model, geom)
         scaled = vertices / np.maximum(np.ptp(vertices, axis=0), 1e-9)
         points = vertices[np.unique([(scaled @ direction).argmax() for direction in _BALL])]
     else:
         points = (np.indices((2, 2, 2)).reshape(3, -1).T * 2 - 1) * size
-    rotation = np.empty(9)
-    mujoco.mju_quat2Mat(rotation, model.geom_quat[geom])
-    return model.geom_pos[geom] + points @ rotation.reshape(3, 3).T
+    return model.geom_pos[geom] + points @ rotation(model.geom_quat[geom]).T
+
+
+def _vertices(model: Model, geom: int) -> Array:
+    mesh = model.geom_dataid[geom]
+    return model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
 
 
 def placed(data: Data, body: int, points: Array) -> Array:
@@ -111,9 +125,41 @@ def placed(data: Data, body: int, points: Array) -> Array:
     return data.xpos[body] + points @ data.xmat[body].reshape(3, 3).T
 
 
-def surface(model: Model, data: Data, geoms: Array) -> Array:
-    """(point, 3) The outlines of some geoms, in the world."""
-    return np.vstack([placed(data, model.geom_bodyid[geom], outline(model, geom)) for geom in geoms])
+def bounds(models: list[Model], data: Data, qpos: Array, geoms: Array) -> tuple[Array, Array]:
+    """(model, 3) The least and the greatest corner of the box round some geoms, in models of one layout."""
+    data.qpos[:] = qpos
+    rows = []
+    for model in models:
+        mujoco.mj_kinematics(model, data)
+        rows.append(np.hstack([data.geom_xpos, model.geom_size, data.geom_xmat]))
+    places, sizes, turns = np.split(np.array(rows)[:, geoms], [3, 6], axis=2)
+    turns, kinds = turns.reshape(*places.shape, 3), models[0].geom_type[geoms]
+    # How far each geom reaches from its centre along each axis of the world.
+    sides, radius, tilt = np.abs(turns) * sizes[..., None, :], sizes[..., :1], np.abs(turns[..., 2])
+    reaches = {
+        Geom.mjGEOM_SPHERE: radius + 0 * tilt,
+        Geom.mjGEOM_CAPSULE: radius + sizes[..., 1:2] * tilt,
+        Geom.mjGEOM_CYLINDER: radius * np.hypot(turns[..., 0], turns[..., 1]) + sizes[..., 1:2] * tilt,
+        Geom.mjGEOM_ELLIPSOID: np.linalg.norm(sides, axis=3),
+    }
+    reach = np.select([kinds[:, None] == kind.value for kind in reaches], list(reaches.values()), sides.sum(axis=3))
+    low, high = places - reach, places + reach
+    for column in np.flatnonzero(kinds == Geom.mjGEOM_MESH.value):
+        for row, model in enumerate(models):
+            points = places[row, column] + _vertices(model, geoms[column]) @ turns[row, column].T
+            low[row, column], high[row, column] = points.min(axis=0), points.max(axis=0)
+    return low.min(axis=1), high.max(axis=1)
+
+
+def lowest_point(model: Model, qpos: Array, geoms: Array) -> float:
+    return float(bounds([model], mujoco.MjData(model), qpos, geoms)[0][0, 2])
+
+
+def overlaps(model: Model, qpos: Array) -> Array:
+    """(pair, 2) The bodies of one robot that are inside each other."""
+    contacts = posed(model, qpos).contact
+    bodies = np.sort(model.geom_bodyid[contacts.geom[contacts.dist < 0]], axis=1).reshape(-1, 2)
+    return np.unique(bodies[model.body_rootid[bodies[:, 0]] == model.body_rootid[bodies[:, 1]]], axis=0)
 
 
 def posed(model: Model, qpos: Array) -> Data:

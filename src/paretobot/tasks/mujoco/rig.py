@@ -15,7 +15,7 @@ from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.anatomy import Geom, Joint, Model, Spec
 from paretobot.tasks.mujoco.log import silenced_compiler
 from paretobot.tasks.mujoco.motors import fit_motors, motor_ports
-from paretobot.tasks.mujoco.stance import lowest_point, standing, within_limits
+from paretobot.tasks.mujoco.stance import standing, within_limits
 
 if TYPE_CHECKING:
     from paretobot.tasks.mujoco import Mujoco
@@ -28,6 +28,7 @@ _Object, _Sensor = mujoco.mjtObj, mujoco.mjtSensor
 
 @dataclass(frozen=True)
 class Rig:
+    spec: Spec
     model: Model
     base: int
     start: Array
@@ -86,12 +87,13 @@ def _rig(spec: Spec, task: "Mujoco", is_urdf: bool) -> Rig:
     model = spec.compile()
     sensors = {foot: model.sensor(sensor).id for foot, sensor in feet.items()}
     motors, rest = motor_ports(model, start, task.motors.span)
-    return Rig(model, model.body(base_name).id, start, motors, rest, sensors, own_sensors, substeps, notes)
+    return Rig(spec, model, model.body(base_name).id, start, motors, rest, sensors, own_sensors, substeps, notes)
 
 
 def _name_everything(spec: Spec) -> None:
     """Edits find things by name, as indices change between compiles."""
-    for kind, parts in {"body": spec.bodies, "joint": spec.joints, "sensor": spec.sensors}.items():
+    kinds = {"body": spec.bodies, "joint": spec.joints, "geom": spec.geoms, "site": spec.sites, "sensor": spec.sensors}
+    for kind, parts in kinds.items():
         taken = {part.name for part in parts}
         for index, part in enumerate(parts):
             name = f"{kind}{index}"
@@ -168,16 +170,15 @@ def _start(model: Model, base: int, pose: dict[str, float] | None, place: bool, 
             start = standing(model, base)
             if not np.array_equal(start, model.qpos0):
                 notes.append("Found a start pose; task.pose sets another.")
-        start[model.jnt_qposadr[root] + 2] += 1e-3 - lowest_point(model, start, anatomy.bodies_of(model, base))
+        solid = anatomy.shape_of(model, anatomy.bodies_of(model, base))
+        start[model.jnt_qposadr[root] + 2] += 1e-3 - anatomy.lowest_point(model, start, solid)
         notes.append("Set it on the ground.")
     return start
 
 
 def _excuse_overlaps(spec: Spec, model: Model, start: Array, notes: list[str]) -> None:
     """Links that overlap at rest would fight each other all trial long."""
-    contacts = anatomy.posed(model, start).contact
-    bodies = np.sort(model.geom_bodyid[contacts.geom[contacts.dist < 0]], axis=1).reshape(-1, 2)
-    pairs = np.unique(bodies[model.body_rootid[bodies[:, 0]] == model.body_rootid[bodies[:, 1]]], axis=0)
+    pairs = anatomy.overlaps(model, start)
     for first, second in pairs:
         spec.add_exclude(bodyname1=model.body(first).name, bodyname2=model.body(second).name)
     if len(pairs):
@@ -201,7 +202,8 @@ def _add_sensors(spec: Spec, model: Model, base: int, task: "Mujoco", notes: lis
             sensor.reftype, sensor.refname = _Object.mjOBJ_BODY, "world"
     if added := [foot for foot in feet if foot not in sensed]:
         notes.append(f"Added contact sensors to its feet: {', '.join(added)}.")
-    if "gyro" in (task.senses or []) or (task.senses is None and not model.nsensor):
+    # A robot that paretobot exported has one already.
+    if ("gyro" in (task.senses or []) or (task.senses is None and not model.nsensor)) and not spec.sensor(GYRO):
         spec.body(model.body(base).name).add_site(name=GYRO)
         spec.add_sensor(name=GYRO, type=_Sensor.mjSENS_GYRO, objtype=_Object.mjOBJ_SITE, objname=GYRO)
     return {foot: sensed.get(foot, f"paretobot {foot}") for foot in feet}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from paretobot.tasks.mujoco.anatomy import Geom, Model, outline, solid_geoms
+from paretobot.tasks.mujoco.anatomy import Geom, Model, outline, shape_of
 from paretobot.tasks.mujoco.rig import Rig
 
 
@@ -18,10 +18,9 @@ def scene_of(rig: Rig, size: float) -> dict[str, Any]:
     feet = {model.body_weldid[model.sensor_objid[sensor]] for sensor in rig.feet.values()}
     shapes = []
     for body in range(model.nbody):
-        solid = solid_geoms(model, np.array([body]))
         welded = model.body_weldid[body]
         role = "base" if welded == rig.base else "foot" if welded in feet else "limb"
-        for geom in solid if len(solid) else np.flatnonzero(model.geom_bodyid == body):
+        for geom in shape_of(model, np.array([body])):
             if int(model.geom_type[geom]) not in (Geom.mjGEOM_PLANE, Geom.mjGEOM_HFIELD):
                 ours = model.body_rootid[body] == model.body_rootid[rig.base]
                 shapes.append({"body": body - 1, "role": role if ours else "scenery", **_hull(model, int(geom))})

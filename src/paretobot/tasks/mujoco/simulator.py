@@ -1,7 +1,10 @@
 """Trials on `mujoco.batch`."""
 
+import copy
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mujoco
@@ -9,16 +12,21 @@ import numpy as np
 from mujoco.batch import Batch, SimulationError
 
 from paretobot.core.arrays import Array, State
+from paretobot.core.errors import ParetobotError
 from paretobot.core.policy import Brains, Policy
 from paretobot.core.ports import Ports
 from paretobot.core.trace import Channel, Ending, Trace
 from paretobot.tasks import Simulator
+from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco import anatomy
+from paretobot.tasks.mujoco.anatomy import Model
 from paretobot.tasks.mujoco.control import HEAT, RUNNING, WORK, Books, Physics, Plan, between_steps
-from paretobot.tasks.mujoco.log import silenced
+from paretobot.tasks.mujoco.log import silenced, silenced_compiler
+from paretobot.tasks.mujoco.mjcf import mjcf_files
 from paretobot.tasks.mujoco.motors import own_torque_limit
 from paretobot.tasks.mujoco.probes import sense_probes, step_channels
 from paretobot.tasks.mujoco.rig import Rig
+from paretobot.tasks.mujoco.shaping import Builds, Shaper
 from paretobot.tasks.noise import Episodes
 
 if TYPE_CHECKING:
@@ -32,8 +40,10 @@ _TAPE_BYTES = 100_000_000
 class MujocoSimulator(Simulator):
     costly = threaded = True
 
-    def __init__(self, task: "Mujoco", rig: Rig, episodes: Episodes) -> None:
-        self.rig, self.model, self.notes = rig, rig.model, rig.notes
+    def __init__(self, task: "Mujoco", rig: Rig, episodes: Episodes, body: Mapping[str, Entry]) -> None:
+        self._shaper = Shaper(rig, body, task.motors.span)
+        self.rig = rig = self._shaper.rig
+        self.model, self.notes, self.body, self.size = rig.model, rig.notes, self._shaper.body, self._shaper.size
         self.steps, self.trials = task.steps, task.noise.repeats
         self._task, self._episodes = task, episodes
         self._senses = sense_probes(rig, task.senses)
@@ -46,14 +56,12 @@ class MujocoSimulator(Simulator):
             "start": Channel("The base's first position, in m.", ("x", "y"), per_step=False),
             "end": Channel("The base's last position, in m.", ("x", "y"), per_step=False),
             "weight": Channel("The robot's, in N.", per_step=False),
+            "mass": Channel("The robot's before any noise, in kg.", per_step=False),
             "size": Channel("The robot's greatest horizontal extent at the start, in m.", per_step=False),
         }
         with silenced():
             data = anatomy.posed(self.model, rig.start)
         self._bodies = anatomy.bodies_of(self.model, rig.base)
-        solid = anatomy.solid_geoms(self.model, self._bodies)
-        shapes = solid if len(solid) else np.flatnonzero(np.isin(self.model.geom_bodyid, self._bodies))
-        self.size = float(np.ptp(anatomy.surface(self.model, data, shapes), axis=0)[:2].max())
         depth = -data.contact.dist.min(initial=0)
         if depth > 0.05 * self.size:
             self.faults = [f"The robot starts {depth:.2g} m inside the ground or an obstacle. Raise it in its file."]
@@ -63,6 +71,8 @@ class MujocoSimulator(Simulator):
             ]
         self._up = data.xmat[rig.base, 6:].copy()
         self._masses = self._factors("mass", task.noise.mass, self.model.nbody)
+        self._frictions = self._factors("friction", task.noise.friction, 1)
+        self._fixed = Builds([self.model], rig.start[None], np.array([self.size]))
         self._batch: Batch | None = None
 
     def batch_size(self, channels: Collection[str]) -> int:
@@ -70,7 +80,7 @@ class MujocoSimulator(Simulator):
             1, min(_SIMULATIONS_AT_ONCE // self.trials, _TAPE_BYTES // (self.trace_bytes(channels, self.steps) + 1))
         )
 
-    def run(self, policy: Policy, channels: Collection[str], steps: int, threads: int = 1) -> Trace:
+    def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
         count = len(policy.weights) * self.trials
         recorded = {name: probes for name, (_, probes) in self._probed.items() if name in channels}
         plan = self._plan(steps)
@@ -89,8 +99,12 @@ class MujocoSimulator(Simulator):
         )
         brains = Brains.of(policy._replace(weights=np.repeat(policy.weights, self.trials, axis=0)))
         metered = "work" in channels or "heat" in channels
-        with silenced():
-            start = self._simulate(self._batch_for(count, threads), plan, books, brains, metered)
+        with silenced() if bodies is None else silenced_compiler():
+            builds = self._fixed if bodies is None else self._shaper.built(bodies)
+            batch = self._batch_for(count, threads, builds)
+            start = self._simulate(
+                batch, np.resize(self._starts(builds), (count, self.model.nq)), plan, books, brains, metered
+            )
 
         arrays: State = {}
         first = 0
@@ -98,24 +112,26 @@ class MujocoSimulator(Simulator):
             values = books.tape[..., first : first + len(columns)]
             arrays[name] = np.ascontiguousarray(values if self.channels[name].features is not None else values[..., 0])
             first += len(columns)
-        mass = (self._masses * self.model.body_mass)[:, self._bodies].sum(axis=1)
+        masses = np.array([model.body_mass[self._bodies] for model in builds.models])
+        weights = (masses[:, None] * self._masses[:, self._bodies]).sum(axis=2) * np.linalg.norm(self.model.opt.gravity)
         others = {
             "work": books.energy[WORK],
             "heat": books.energy[HEAT],
             "start": start,
             "end": books.place[:, :2],
-            "weight": np.resize(mass * np.linalg.norm(self.model.opt.gravity), count),
-            "size": np.full(count, self.size),
+            "weight": np.resize(weights, count),
+            "mass": np.resize(masses.sum(axis=1).repeat(self.trials), count),
+            "size": np.resize(builds.sizes.repeat(self.trials), count),
         }
         arrays |= {name: values for name, values in others.items() if name in channels}
         for sim in np.flatnonzero(books.ending == Ending.FAILED):
-            for name in arrays.keys() - {"start", "end", "weight", "size"}:
+            for name in (name for name in arrays if self.channels[name].per_step):
                 arrays[name][sim, books.length[sim] :] = 0
         arrays |= {"length": books.length, "ending": books.ending}
         by_genome = {name: a.reshape(len(policy.weights), self.trials, *a.shape[1:]) for name, a in arrays.items()}
         return Trace(by_genome, self.channels, steps, self.ports)
 
-    def _simulate(self, batch: Batch, plan: Plan, books: Books, brains: Brains, metered: bool) -> Array:
+    def _simulate(self, batch: Batch, starts: Array, plan: Plan, books: Books, brains: Brains, metered: bool) -> Array:
         """Fill the books, and return where each base started."""
         count = len(books.ending)
         flat = [batch.bind(name).reshape(batch.nsim, -1) for name in ("sensordata", "xpos", "xquat")]
@@ -123,7 +139,7 @@ class MujocoSimulator(Simulator):
         live = tuple(Physics(batch.state, flat[0], flat[1], flat[2], torques, batch.warning))
         ids: Array | None = None if count == batch.nsim else np.arange(count, dtype=np.int32)
         batch.reset(ids, stage=_STALE)
-        batch.bind("qpos")[:count] = np.tile(self._starts(), (count // self.trials, 1))
+        batch.bind("qpos")[:count] = starts
         batch.bind("ctrl")[:count] = self.rig.rest
         try:
             batch.forward(ids)
@@ -145,34 +161,44 @@ class MujocoSimulator(Simulator):
                 books.ending[error.ids] = Ending.FAILED
         return start
 
-    def _batch_for(self, count: int, threads: int) -> Batch:
+    def _batch_for(self, count: int, threads: int, builds: Builds) -> Batch:
         """A batch is kept from call to call, as making one costs as much as many steps."""
-        if self._batch is None or self._batch.nsim < count or self._batch.nthread != min(threads, self._batch.nsim):
+        batch, noise = self._batch, self._task.noise
+        if batch is None or batch.nsim < count or batch.nthread != min(threads, batch.nsim):
             self._batch = batch = Batch(self.model, count, min(threads, count), persistent=True)
-            episode, noise = np.arange(count) % self.trials, self._task.noise
-            if noise.friction:
-                # Every geom's, as a contact takes the larger friction of its two.
-                factors = self._factors("friction", noise.friction, 1)[episode, :, None]
-                for field in ["geom_friction"] + ["pair_friction"] * bool(self.model.npair):
-                    batch.expand(field)[:] *= factors
-            if noise.mass:
-                batch.expand("body_mass")[:] *= self._masses[episode]
-                batch.expand("body_inertia")[:] *= self._masses[episode, :, None]
-                batch.set_const()
-        return self._batch
+        if builds is not self._fixed or (batch.models is None and (noise.friction or noise.mass)):
+            models = [self._disturbed(model, trial) for model in builds.models for trial in range(self.trials)]
+            batch.set_models([models[sim % len(models)] for sim in range(batch.nsim)])
+        return batch
+
+    def _disturbed(self, model: Model, trial: int) -> Model:
+        if not (self._task.noise.friction or self._task.noise.mass):
+            return model
+        model = copy.copy(model)
+        # Every geom's, as a contact takes the larger friction of its two.
+        model.geom_friction *= self._frictions[trial]
+        model.pair_friction *= self._frictions[trial]
+        model.body_mass *= self._masses[trial]
+        model.body_inertia *= self._masses[trial, :, None]
+        mujoco.mj_setConst(model, self._scratch)
+        return model
+
+    @cached_property
+    def _scratch(self) -> anatomy.Data:
+        return mujoco.MjData(self.model)
 
     def _factors(self, use: str, deviation: float, count: int) -> Array:
         return np.exp(self._episodes.stream(use).normal(0, deviation, (self.trials, count)))
 
-    def _starts(self) -> Array:
-        """(trial, nq)"""
-        model, starts = self.model, np.tile(self.rig.start, (self.trials, 1))
+    def _starts(self, builds: Builds) -> Array:
+        """(body, trial, nq)"""
+        starts = builds.starts[:, None].repeat(self.trials, axis=1)
         if self._task.noise.starts:
-            rng = self._episodes.stream("starts")
-            for joint in anatomy.limb_joints(model, self.rig.base):
-                limits = model.jnt_range[joint] if model.jnt_limited[joint] else (-np.inf, np.inf)
-                at = model.jnt_qposadr[joint]
-                starts[:, at] = np.clip(rng.normal(starts[:, at], self._task.noise.starts), *limits)
+            rng, stops = self._episodes.stream("starts"), np.array([model.jnt_range for model in builds.models])
+            for joint in anatomy.limb_joints(self.model, self.rig.base):
+                low, high = stops[:, joint].T[..., None] if self.model.jnt_limited[joint] else (-np.inf, np.inf)
+                at, shifts = self.model.jnt_qposadr[joint], rng.normal(0, self._task.noise.starts, self.trials)
+                starts[..., at] = np.clip(starts[..., at] + shifts, low, high)
         return starts
 
     def _plan(self, steps: int) -> Plan:
@@ -200,6 +226,14 @@ class MujocoSimulator(Simulator):
             sensor_noise=sensor_noise,
             motor_noise=motor_noise,
         )
+
+    def shaped(self, body: Array) -> Simulator:
+        return MujocoSimulator(self._task, self._shaper.shaped(body), self._episodes, {})
+
+    def robot_files(self, path: Path, heading: str) -> dict[Path, bytes]:
+        if path.suffix.lower() != ".xml":
+            raise ParetobotError("A jointed robot's body is written as MJCF, to FILE.xml.")
+        return mjcf_files(self.rig, path, heading)
 
     def facts(self) -> dict[str, str]:
         limits = {own_torque_limit(self.model, joint) for joint in anatomy.driven_joints(self.model) if joint >= 0}

@@ -14,11 +14,10 @@ from paretobot.tasks.mujoco.anatomy import (
     Model,
     limb_ends,
     limb_joints,
+    lowest_point,
     outline,
     placed,
     posed,
-    solid_geoms,
-    surface,
     welded_geoms,
 )
 
@@ -46,7 +45,7 @@ def standing(model: Model, base: int) -> Array:
     # A limb that cannot get near the depth that most can is a neck, an arm or a tail.
     hips = np.median([leg.hip[2] for leg in legs])
     legs = [leg for leg in legs if hips - leg.lowest > 0.5 * np.median([hips - other.lowest for other in legs])]
-    belly = surface(model, data, belly_geoms)[:, 2].min() if len(belly_geoms := welded_geoms(model, base)) else hips
+    belly = lowest_point(model, qpos, belly_geoms) if len(belly_geoms := welded_geoms(model, base)) else hips
     lowest = max((leg.lowest for leg in legs), default=belly)
     if len(legs) < 4 or lowest >= belly:
         return qpos
@@ -117,7 +116,3 @@ class _Leg:
     def _knee_at(self, angles: Array) -> float:
         self.tip(angles)
         return float(self._data.xanchor[self._knee, :2].sum())
-
-
-def lowest_point(model: Model, qpos: Array, bodies: Array) -> float:
-    return float(surface(model, posed(model, qpos), solid_geoms(model, bodies))[:, 2].min())

@@ -1,6 +1,7 @@
 """A round two-wheeled robot with range sensors, among walls and posts."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,8 +10,9 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files, read_toml
 from paretobot.core.settings import Settings, locate, split_preset
 from paretobot.tasks import TASKS, RobotTask, Simulator
+from paretobot.tasks.body import Entry
 from paretobot.tasks.noise import Episodes
-from paretobot.tasks.wheeled.arena import ARENAS, Arena
+from paretobot.tasks.wheeled.arena import ARENAS, MAX_ROBOTS, Arena
 from paretobot.tasks.wheeled.robot import ROBOTS, Robot
 from paretobot.tasks.wheeled.simulator import WheeledSimulator
 
@@ -37,6 +39,12 @@ class Wheeled(RobotTask):
     """Seconds between two actions."""
     collision: Literal["end", "block"] = "end"
     """Whether touching something ends the trial or only blocks the move."""
+    robots: int = Field(1, ge=1, le=MAX_ROBOTS)
+    """How many share the arena. They sense and collide with each other."""
+    controllers: Literal["shared", "own"] = "shared"
+    """Whether a team has one controller, or each robot its own."""
+    combine: Literal["mean", "worst"] = "mean"
+    """How a team's score follows from those of its robots."""
 
     @classmethod
     def _expanded(cls, table: dict[str, Any]) -> dict[str, Any]:
@@ -73,15 +81,15 @@ class Wheeled(RobotTask):
             raise ValueError("The robot has a goal sensor, but the arena has no goal. Set task.arena.goal.")
         if self.robot.light_angles and not self.arena.lights:
             raise ValueError("The robot has light sensors, but the arena has no lights. Set task.arena.lights.")
-        return self.model_copy(update={"arena": self.arena.with_starts(self.robot.radius)})
+        return self.model_copy(update={"arena": self.arena.with_starts(self.robot.radius, self.robots)})
 
     @property
     def strides(self) -> int:
         """A move is made in this many parts, so that none is longer than the robot's radius."""
         return math.ceil(self.robot.max_speed * self.control_period / self.robot.radius)
 
-    def build(self, files: Files, episodes: Episodes) -> Simulator:
-        return WheeledSimulator(self, episodes)
+    def build(self, files: Files, episodes: Episodes, body: Mapping[str, Entry]) -> Simulator:
+        return WheeledSimulator(self, episodes, body)
 
     def usual_measures(self) -> list[str]:
         return ["preferred"] * bool(self.arena.centre) + ["reached_goal"] * bool(self.arena.goal)

@@ -11,13 +11,14 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.settings import Settings, presets
 
 ARENAS = presets(Path(__file__).parent / "arenas")
-MAX_OBSTACLES = 100_000
+MAX_OBSTACLES, MAX_ROBOTS, MAX_STARTS = 100_000, 256, 10_000
 
 # Further out, float32 positions are coarser than 0.1 mm.
 Number = Annotated[float, Field(ge=-1000, le=1000)]
 Pair = Annotated[list[Number], Field(min_length=2, max_length=2)]
 Triple = Annotated[list[Number], Field(min_length=3, max_length=3)]
 Quad = Annotated[list[Number], Field(min_length=4, max_length=4)]
+Team = Annotated[list[Triple], Field(min_length=1, max_length=MAX_ROBOTS)]
 
 
 class Arena(Settings):
@@ -29,8 +30,10 @@ class Arena(Settings):
     """Round obstacles: [x, y, radius]."""
     solid: bool = False
     """Whether the walls are closed outlines, with free space only inside an odd number of them, as in an image."""
-    starts: Annotated[list[Triple], Field(min_length=1, max_length=1000)] | Annotated[int, Field(ge=1, le=1000)] = 3
-    """One for each trial, [x, y, heading]; or how many to choose in free space."""
+    starts: (
+        Annotated[list[Triple | Team], Field(min_length=1, max_length=1000)] | Annotated[int, Field(ge=1, le=1000)]
+    ) = 3
+    """One for each trial, [x, y, heading], or a list of those for a team; or how many to choose in free space."""
     centre: Pair | None = None
     """The point that a preferred robot circles: [x, y]."""
     lights: list[Pair] = Field([], max_length=100)
@@ -68,15 +71,33 @@ class Arena(Settings):
 
         return [obstacle(complex(*place[:2])) for place in places]
 
-    def with_starts(self, radius: float) -> Self:
-        """With a list of starts, all clear of obstacles for a robot of that radius."""
-        if isinstance(self.starts, int):
-            from paretobot.tasks.wheeled.starts import choose_starts
+    @property
+    def teams(self) -> list[list[list[float]]]:
+        """(trial, robot, 3) The starts that are listed."""
+        listed: list[Any] = [] if isinstance(self.starts, int) else self.starts
+        return [start if isinstance(start[0], list) else [start] for start in listed]
 
-            return self.model_copy(update={"starts": choose_starts(self, self.starts, radius)})
-        for (x, y, _), obstacle in zip(self.starts, self.touched(self.starts, radius), strict=True):
-            if obstacle:
+    def with_starts(self, radius: float, robots: int) -> Self:
+        """With a start for every robot in every trial, all clear of obstacles and of each other."""
+        teams = [team[:robots] for team in self.teams]
+        if robots * (len(teams) or self.starts) > MAX_STARTS:  # type: ignore[operator]
+            raise ParetobotError(f"Robots times starts pass the limit of {MAX_STARTS:,}.")
+        for team in teams:
+            self._require_clear(team, radius)
+        if not teams or any(len(team) < robots for team in teams):
+            from paretobot.tasks.wheeled.starts import Floor
+
+            floor = Floor(self, radius)
+            if isinstance(self.starts, int):
+                teams = [[start] for start in floor.starts(self.starts)]
+            teams = [floor.filled(team, robots) for team in teams]
+        return self.model_copy(update={"starts": teams if robots > 1 else [start for (start,) in teams]})
+
+    def _require_clear(self, team: list[list[float]], radius: float) -> None:
+        for robot, ((x, y, _), obstacle) in enumerate(zip(team, self.touched(team, radius), strict=True)):
+            mates = [other for other in team[:robot] if math.dist(other[:2], (x, y)) <= 2 * radius]
+            if obstacle or mates:
+                obstacle = obstacle or f"the robot at ({mates[0][0]:g}, {mates[0][1]:g})"
                 raise ParetobotError(
                     f"The start at ({x:g}, {y:g}) is inside or touching {obstacle}: the robot's radius is {radius:g} m."
                 )
-        return self

@@ -8,14 +8,9 @@ from paretobot.core.lanemath import clip
 from paretobot.core.lanes import Lanes, Mask, Rows, everywhere, where
 from paretobot.tasks.wheeled.grid import POST_FIELDS, WALL_FIELDS, Near
 
-
-def _record(*names: str) -> np.dtype:
-    return np.dtype([(name, np.float32) for name in names])
-
-
-RAY = _record("dx", "dy", "offset", "slope")
-"""A direction in the robot's frame. The reading at distance d is clip(offset - slope * d)."""
-MOUNT = _record("ahead", "left", "rays")
+RAY_FIELDS = 4
+"""dx and dy in the robot's frame, offset and slope. The reading at distance d is clip(offset - slope * d)."""
+MOUNT = np.dtype([(name, np.float32) for name in ("ahead", "left", "rays")])
 """A point on the robot, and how many consecutive rays start there."""
 
 # A ray aimed at the very corner of two walls must not slip between them through rounding.
@@ -44,6 +39,11 @@ def seen_from(x: Lanes, y: Lanes, cos: Lanes, sin: Lanes, px: Lanes, py: Lanes) 
 
 
 @stage
+def is_on(rays: Rows, index: int) -> Mask:
+    return rays[RAY_FIELDS * index + 2] > 0
+
+
+@stage
 def sense(
     readings: Rows,
     x: Lanes,
@@ -51,7 +51,7 @@ def sense(
     cos: Lanes,
     sin: Lanes,
     near: Near,
-    rays: Array,
+    rays: Rows,
     mounts: Array,
 ) -> Lanes:
     """Write each ray's reading, and return the strongest.
@@ -61,7 +61,6 @@ def sense(
     last = 0
     for mount in mounts:
         first, last = last, last + int(mount.rays)
-        fan = rays[first:last]
         eye_x, eye_y = x + mount.ahead * cos - mount.left * sin, y + mount.ahead * sin + mount.left * cos
         for index in range(first, last):
             readings[index] = 0.0
@@ -76,9 +75,10 @@ def sense(
             scale = where(area * area * per_length2 > _EDGE_ON, 1 / area, 0.0)
             sum_x, sum_y = (by - ay) * scale, (ax - bx) * scale
             gap_x, gap_y = (by + ay) * (scale * _OVERLAP), (ax + bx) * (scale * _OVERLAP)
-            for index, ray in enumerate(fan, first):
-                nearness = ray.dx * sum_x + ray.dy * sum_y
-                hit = abs(ray.dx * gap_x - ray.dy * gap_y) < nearness
+            for index in range(first, last):
+                dx, dy = rays[RAY_FIELDS * index], rays[RAY_FIELDS * index + 1]
+                nearness = dx * sum_x + dy * sum_y
+                hit = abs(dx * gap_x - dy * gap_y) < nearness
                 readings[index] = np.maximum(where(hit, nearness, 0.0), readings[index])
 
         for post in range(near.post_count):
@@ -87,15 +87,17 @@ def sense(
             cx, cy = seen_from(eye_x, eye_y, cos, sin, post_x, post_y)
             power = cx * cx + cy * cy - post_radius * post_radius
             scale = 1 / power
-            for index, ray in enumerate(fan, first):
-                along = ray.dx * cx + ray.dy * cy
+            for index in range(first, last):
+                dx, dy = rays[RAY_FIELDS * index], rays[RAY_FIELDS * index + 1]
+                along = dx * cx + dy * cy
                 # A miss has no square root, and the NaN loses the comparison.
                 nearness = (along + np.sqrt(along * along - power)) * scale
                 readings[index] = np.maximum(readings[index], nearness)
 
     strongest = everywhere(0.0)
-    for index, ray in enumerate(rays):
-        reading = clip(ray.offset - ray.slope / readings[index], 0.0, 1.0)
+    for index in range(last):
+        offset, slope = rays[RAY_FIELDS * index + 2], rays[RAY_FIELDS * index + 3]
+        reading = clip(offset - slope / readings[index], 0.0, 1.0)
         readings[index] = reading
         strongest = np.maximum(strongest, reading)
     return strongest

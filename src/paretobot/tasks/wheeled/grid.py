@@ -17,7 +17,7 @@ from paretobot.core.lanes import WIDTH, Lanes, Mask, Rows, any_lane, first_lane,
 
 WALL_FIELDS, POST_FIELDS = 5, 3
 """A wall is x1, y1, x2, y2, 1 / length^2. A post is x, y, radius."""
-# The first rows of a block's `near` buffer. Its walls follow, and then its posts.
+# The first rows of a block's `near` buffer. Its walls follow, then room for its teammates, and then its posts.
 CELL, WALL_COUNT, POST_COUNT, FIRST_WALL = range(4)
 
 _MAX_CELLS_ACROSS = 512
@@ -25,7 +25,7 @@ _MAX_ENTRIES = 20_000_000
 # A lane's renewal, against the cost of one obstacle in one step: to begin it, and for each obstacle copied.
 _RENEWAL, _COPY = 15.0, 4.0
 # What fills the end of a short list: an obstacle of no size, far away.
-_NOWHERE = 1e6
+NOWHERE = 1e6
 
 
 class Grid(NamedTuple):
@@ -38,18 +38,16 @@ class Grid(NamedTuple):
     obstacles: Array
     """(1 + walls + posts, WALL_FIELDS), the first being nowhere."""
     most_walls: int
-    most_posts: int
-
-    @property
-    def rows(self) -> int:
-        """The size of a `near` buffer."""
-        return FIRST_WALL + self.most_walls * WALL_FIELDS + self.most_posts * POST_FIELDS
+    first_post: int
+    """Its row in a `near` buffer."""
+    rows: int
+    """The size of a `near` buffer."""
 
 
-def make_grid(walls: list[list[float]], posts: list[list[float]], reach: float, stride: float) -> Grid:
+def make_grid(walls: list[list[float]], posts: list[list[float]], reach: float, stride: float, mates: int) -> Grid:
     """The cheapest of some grids for robots that notice what is within `reach`, and move `stride` a step."""
     obstacles = np.array(
-        [[_NOWHERE] * 2 + [0] * 3]
+        [[NOWHERE] * 2 + [0] * 3]
         + [[*wall, math.dist(wall[:2], wall[2:]) ** -2] for wall in walls]
         + [[*post, 0, 0] for post in posts],
         np.float32,
@@ -77,7 +75,9 @@ def make_grid(walls: list[list[float]], posts: list[list[float]], reach: float, 
     members = np.empty(firsts[-1, -1], np.int32)
     _list_cells(capsules, len(walls), low, size, columns, rows, firsts, members)
     frame = np.array([*low, 1 / size, columns - 1, rows - 1], np.float32)
-    return Grid(frame, firsts, members, obstacles, int(counts[0].max()), int(counts[1].max()))
+    most_walls, most_posts = counts.max(axis=1).tolist()
+    first_post = FIRST_WALL + most_walls * WALL_FIELDS + mates * POST_FIELDS
+    return Grid(frame, firsts, members, obstacles, most_walls, first_post, first_post + most_posts * POST_FIELDS)
 
 
 @kernel
@@ -113,11 +113,10 @@ def forget(near: Array, grid: Grid) -> None:
     """Empty every lane's list."""
     rows = rows_at(near, 0)
     rows[CELL], rows[WALL_COUNT], rows[POST_COUNT] = -1.0, 0.0, 0.0
-    posts = FIRST_WALL + grid.most_walls * WALL_FIELDS
-    for row in range(FIRST_WALL, posts):
+    for row in range(FIRST_WALL, FIRST_WALL + grid.most_walls * WALL_FIELDS):
         rows[row] = grid.obstacles[0, (row - FIRST_WALL) % WALL_FIELDS]
-    for row in range(posts, len(near)):
-        rows[row] = grid.obstacles[0, (row - posts) % POST_FIELDS]
+    for row in range(grid.first_post, grid.rows):
+        rows[row] = grid.obstacles[0, (row - grid.first_post) % POST_FIELDS]
 
 
 @stage
@@ -134,7 +133,7 @@ def renew(near: Array, grid: Grid, x: Lanes, y: Lanes, alive: Mask) -> None:
         lane = first_lane(lanes)
         lanes &= lanes - np.uint64(1)
         _copy(near, grid, lane, 0, FIRST_WALL, WALL_FIELDS)
-        _copy(near, grid, lane, 1, FIRST_WALL + grid.most_walls * WALL_FIELDS, POST_FIELDS)
+        _copy(near, grid, lane, 1, grid.first_post, POST_FIELDS)
 
 
 @stage
@@ -159,12 +158,13 @@ class Near(NamedTuple):
 
 
 @stage
-def lists(near: Array, grid: Grid, alive: Mask) -> Near:
+def lists(near: Array, grid: Grid, alive: Mask, mates: int) -> Near:
+    """Teammates are posts too. The last `mates` before the fixed ones are in use."""
     rows = rows_at(near, 0)
     walls = posts = 0
     while any_lane(alive & (rows[WALL_COUNT] > walls)):
         walls += 1
     while any_lane(alive & (rows[POST_COUNT] > posts)):
         posts += 1
-    first_post = FIRST_WALL + grid.most_walls * WALL_FIELDS
-    return Near(rows_at(near, FIRST_WALL * WIDTH), walls, rows_at(near, first_post * WIDTH), posts)
+    first_post = grid.first_post - mates * POST_FIELDS
+    return Near(rows_at(near, FIRST_WALL * WIDTH), walls, rows_at(near, first_post * WIDTH), mates + posts)

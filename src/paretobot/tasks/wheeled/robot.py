@@ -4,8 +4,10 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from paretobot.core.arrays import Array
 from paretobot.core.files import read_toml
 from paretobot.core.settings import Settings, locate, presets, split_preset
 from paretobot.tasks.wheeled.arena import Number, Pair
@@ -40,8 +42,8 @@ class Robot(Settings):
     """Of a wheel, in m/s; below 0 if the wheels can reverse."""
     ray_angles: list[Number] = Field(min_length=1, max_length=1000)
     """The direction of each range sensor."""
-    ray_range: Size | list[Size]
-    """How far past the rim the sensors see: one figure, or one for each."""
+    ray_range: Size | list[Annotated[float, Field(ge=0, le=1000)]]
+    """How far past the rim the sensors see: one figure, or one for each, with 0 for one that is switched off."""
     ray_origins: list[Pair] | None = None
     """Where each ray starts, [ahead, to the left], if not at the centre."""
     light_angles: list[Number] = Field([], max_length=1000)
@@ -73,14 +75,21 @@ class Robot(Settings):
                 raise ValueError(f"The ray origin {origin} is outside the robot's radius of {self.radius:g}.")
         return self
 
+    @property
+    def reaches(self) -> list[float]:
+        return self.ray_range if isinstance(self.ray_range, list) else [self.ray_range] * len(self.ray_angles)
+
+    @property
+    def origins(self) -> Array:
+        """(ray, 2)"""
+        return np.array(self.ray_origins or np.zeros((len(self.ray_angles), 2)), float)
+
+    def aimed(self, angles: Array) -> tuple[Array, Array, Array]:
+        """For (..., ray) angles: each ray's dx and dy, and how far it runs inside the body."""
+        (x, y), dx, dy = self.origins.T, np.cos(np.radians(angles)), np.sin(np.radians(angles))
+        outward = x * dx + y * dy
+        return dx, dy, np.sqrt(np.maximum(outward**2 + self.radius**2 - x * x - y * y, 0)) - outward
+
     def rays(self) -> list[Ray]:
-        count = len(self.ray_angles)
-        reaches = self.ray_range if isinstance(self.ray_range, list) else [self.ray_range] * count
-        origins = self.ray_origins or [[0.0, 0.0]] * count
-        rays = []
-        for angle, reach, (x, y) in zip(self.ray_angles, reaches, origins, strict=True):
-            dx, dy = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-            outward = x * dx + y * dy
-            rim = math.sqrt(max(outward**2 + self.radius**2 - x * x - y * y, 0)) - outward
-            rays.append(Ray(x, y, dx, dy, rim, reach))
-        return rays
+        table = np.column_stack([self.origins, *self.aimed(np.array(self.ray_angles)), self.reaches])
+        return [Ray(*row) for row in table.tolist()]

@@ -7,16 +7,18 @@ from paretobot.core.compiled import kernel, stage
 from paretobot.core.lanemath import clip, cosine, sine, wrap
 from paretobot.core.lanes import WIDTH, Lanes, Mask, Rows, any_lane, call, everywhere, rows_at, where
 from paretobot.core.policy import load_weights
+from paretobot.tasks.wheeled import team as state
 from paretobot.tasks.wheeled.beacons import sense_goal, sense_lights
-from paretobot.tasks.wheeled.geometry import sense, touches
+from paretobot.tasks.wheeled.geometry import RAY_FIELDS, is_on, sense, touches
 from paretobot.tasks.wheeled.grid import Grid, Near, forget, lists, renew
+from paretobot.tasks.wheeled.team import STATE_ROWS, give_way, list_mates, member
 
 # The channels that have a value at every step, in the order of `tracks`.
 STEP_CHANNELS = (
     "x", "y", "heading", "observation", "action", "wheels", "steering", "proximity", "collided",
-    "brightness", "goal_distance",
+    "brightness", "goal_distance", "teammate_distance",
 )  # fmt: skip
-X, Y, HEADING, OBSERVATION, ACTION, WHEELS, STEERING, PROXIMITY, COLLIDED, BRIGHTNESS, GOAL = range(len(STEP_CHANNELS))
+X, Y, HEADING, OBSERVATION, ACTION, WHEELS, STEERING, PROXIMITY, COLLIDED, BRIGHTNESS, GOAL, MATE = range(12)
 # The rows of `poses`.
 START_X, START_Y, START_HEADING, TRIAL, END_X, END_Y, LENGTH = range(7)
 
@@ -24,12 +26,12 @@ START_X, START_Y, START_HEADING, TRIAL, END_X, END_Y, LENGTH = range(7)
 class World(NamedTuple):
     """The robot, and the rules of a trial. Its senses are the rays, then the light sensors, then the goal's."""
 
-    body: Array
-    """(5,) Radius, wheelbase, lowest and top wheel speed, and control period."""
+    sizes: Array
+    """(5,) Radius, lowest and top wheel speed, control period, and the distance within which a teammate matters."""
     strides: int
     blocks: bool
+    rays: int
     senses: int
-    rays: Array
     mounts: Array
     lights: Array
     eyes: Array
@@ -37,129 +39,252 @@ class World(NamedTuple):
     """x, y and radius, or empty."""
 
 
-@stage
-def _move(
-    x: Lanes, y: Lanes, dx: Lanes, dy: Lanes, radius: float, strides: int, near: Near
-) -> tuple[Lanes, Lanes, Mask]:
-    """Where robots get to, and which hit something. No stride is longer than a radius, so none skips a wall."""
-    hit = everywhere(0.0) > 0
-    for _ in range(strides):
-        hit |= touches(x + dx, y + dy, radius, near)
-        x, y = where(hit, x, x + dx), where(hit, y, y + dy)
-    return x, y, hit
+class Block(NamedTuple):
+    """The policy's step, and room for one block of lanes, as (..., row, WIDTH)."""
+
+    step: int
+    layout: Array
+    own_rows: int
+    """Of the weights of each robot's own controller, or 0 if they share one."""
+    weights: Array
+    shape: Array
+    """As `Chassis.shapes` has it."""
+    team: Array
+    """For each robot, its state and then its controller's units."""
+    near: Array
+    """For each robot."""
+
+
+class Draws(NamedTuple):
+    """Noise as (step, trial, robot, feature), with no steps for none, and the few trials that a block holds."""
+
+    sensors: Array
+    motors: Array
+    trial: Lanes
+    first: int
+    last: int
+
+
+class Tape(NamedTuple):
+    """Where one robot's block records one step."""
+
+    data: Array
+    """(robot, track, step, slot)"""
+    tracks: Array
+    at: int
 
 
 @stage
-def _noise(draws: Array, now: int, feature: int, trial: Lanes, first: int, last: int) -> Lanes:
-    """Each lane's draw. A block holds only the few trials from `first` to `last`."""
+def _noise(noise: Array, draws: Draws, now: int, robot: int, feature: int) -> Lanes:
     value = everywhere(0.0)
-    for index in range(first, last + 1):
-        value = where(trial >= index, draws[now, index, feature], value)
+    for index in range(draws.first, draws.last + 1):
+        value = where(draws.trial >= index, noise[now, index, robot, feature], value)
     return value
 
 
 @stage
-def _record(tape: Array, track: int, feature: int, at: int, alive: Mask, value: Lanes) -> None:
-    if track >= 0:
-        rows_at(tape, (track + feature) * tape.shape[1] * tape.shape[2] + at)[0] = where(alive, value, 0.0)
+def _track(tape: Tape, track: int) -> Rows:
+    return rows_at(tape.data, tape.at + track * tape.data.shape[2] * tape.data.shape[3])
 
 
 @stage
-def _row(poses: Array, row: int, first: int) -> Rows:
-    return rows_at(poses, row * poses.shape[1] + first)
+def _record(tape: Tape, channel: int, feature: int, alive: Mask, value: Lanes) -> None:
+    if tape.tracks[channel] >= 0:
+        _track(tape, tape.tracks[channel] + feature)[0] = where(alive, value, 0.0)
+
+
+@stage
+def _moved(start: Tape, robot: int, now: int) -> Tape:
+    """Only for other stages: a kernel would release arrays that a stage returns, which it never counted."""
+    _, tracks, steps, slots = start.data.shape
+    return Tape(start.data, start.tracks, start.at + (robot * tracks * steps + now) * slots)
+
+
+@stage
+def _pose(poses: Array, robot: int, row: int, first: int) -> Rows:
+    return rows_at(poses, (robot * poses.shape[1] + row) * poses.shape[2] + first)
+
+
+@stage
+def _units(block: Block, robot: int) -> Rows:
+    return rows_at(block.team, (robot * block.team.shape[1] + STATE_ROWS) * WIDTH)
+
+
+@stage
+def _start(block: Block, grid: Grid, poses: Array, first: int) -> None:
+    for robot in range(len(block.team)):
+        own = member(block.team, robot)
+        for row in range(block.team.shape[1]):
+            own[row] = 0.0
+        own[state.X], own[state.Y] = _pose(poses, robot, START_X, first)[0], _pose(poses, robot, START_Y, first)[0]
+        own[state.HEADING], own[state.ALIVE] = wrap(_pose(poses, robot, START_HEADING, first)[0]), 1.0
+        forget(block.near[robot], grid)
+
+
+@stage
+def _observe(world: World, block: Block, robot: int, near: Near, cos: Lanes, sin: Lanes, tape: Tape) -> None:
+    own, units = member(block.team, robot), _units(block, robot)
+    x, y, alive = own[state.X], own[state.Y], own[state.ALIVE] > 0
+    # A second set of rays is only for `proximity`. It goes first, and its readings are written over.
+    fan = world.rays * RAY_FIELDS
+    for row in range(len(block.shape) - fan, 0, -fan):
+        proximity = sense(units, x, y, cos, sin, near, rows_at(block.shape, row * WIDTH), world.mounts)
+        if row == len(block.shape) - fan:
+            _record(tape, PROXIMITY, 0, alive, proximity)
+    if len(world.lights):
+        _record(tape, BRIGHTNESS, 0, alive, sense_lights(units, world.rays, x, y, cos, sin, world.lights, world.eyes))
+    if len(world.goal):
+        first = world.rays + len(world.eyes)
+        _record(tape, GOAL, 0, alive, sense_goal(units, first, world.senses > first, x, y, cos, sin, world.goal))
+
+
+@stage
+def _blur(world: World, block: Block, robot: int, draws: Draws, now: int) -> None:
+    units = _units(block, robot)
+    for index in range(world.senses):
+        noisy = units[index] + _noise(draws.sensors, draws, now, robot, index)
+        if index < world.rays:
+            noisy = where(is_on(rows_at(block.shape, WIDTH), index), noisy, 0.0)
+        units[index] = clip(noisy, 0.0, 1.0) if index < world.rays + len(world.eyes) else noisy
+
+
+@stage
+def _steer(world: World, block: Block, robot: int, draws: Draws, now: int, cos: Lanes, sin: Lanes, tape: Tape) -> None:
+    """Turn the controller's commands into a stride and a new heading, by Katada's equation 1."""
+    _, min_speed, max_speed, period, _ = world.sizes
+    own, units = member(block.team, robot), _units(block, robot)
+    left, right, alive = units[world.senses], units[world.senses + 1], own[state.ALIVE] > 0
+    for index in range(world.senses if tape.tracks[OBSERVATION] >= 0 else 0):
+        _record(tape, OBSERVATION, index, alive, units[index])
+    _record(tape, ACTION, 0, alive, left)
+    _record(tape, ACTION, 1, alive, right)
+    if len(draws.motors):
+        left += _noise(draws.motors, draws, now, robot, 0)
+        right += _noise(draws.motors, draws, now, robot, 1)
+    left, right = clip(left, min_speed, max_speed), clip(right, min_speed, max_speed)
+    _record(tape, X, 0, alive, own[state.X])
+    _record(tape, Y, 0, alive, own[state.Y])
+    _record(tape, HEADING, 0, alive, own[state.HEADING])
+    _record(tape, WHEELS, 0, alive, left * (1 / max_speed))
+    _record(tape, WHEELS, 1, alive, right * (1 / max_speed))
+    _record(tape, STEERING, 0, alive, (right - left) * (1 / (max_speed - min_speed)))
+
+    stride = (left + right) * (period / (2 * world.strides))
+    own[state.DX], own[state.DY], own[state.BLOCKED] = stride * cos, stride * sin, where(alive, 0.0, 1.0)
+    own[state.HEADING] = wrap(own[state.HEADING] + (right - left) * rows_at(block.shape, 0)[0])
+
+
+@stage
+def _aim(own: Rows, radius: float, near: Near) -> None:
+    """Find where a stride would end. None is longer than a radius, so none skips a wall or a teammate."""
+    x, y = own[state.X] + own[state.DX], own[state.Y] + own[state.DY]
+    blocked = (own[state.BLOCKED] > 0) | touches(x, y, radius, near)
+    own[state.TO_X], own[state.TO_Y] = where(blocked, own[state.X], x), where(blocked, own[state.Y], y)
+    own[state.BLOCKED] = where(blocked, 1.0, 0.0)
+
+
+@stage
+def _advance(own: Rows) -> None:
+    blocked = own[state.BLOCKED] > 0
+    own[state.X] = where(blocked, own[state.X], own[state.TO_X])
+    own[state.Y] = where(blocked, own[state.Y], own[state.TO_Y])
+
+
+@stage
+def _close_step(own: Rows, blocks: bool, tape: Tape) -> bool:
+    """Returns whether the robot goes on in any lane. A step that ends its trial is wiped from the tape."""
+    alive = own[state.ALIVE] > 0
+    hit = alive & (own[state.BLOCKED] > 0)
+    _record(tape, COLLIDED, 0, hit, everywhere(1.0))
+    if not blocks and any_lane(hit):
+        alive &= ~hit
+        own[state.ALIVE] = where(alive, 1.0, 0.0)
+        for track in range(tape.data.shape[1]):
+            _track(tape, track)[0] = where(hit, 0.0, _track(tape, track)[0])
+    own[state.LENGTH] += own[state.ALIVE]
+    return any_lane(alive)
+
+
+@stage
+def _stride(
+    world: World, grid: Grid, block: Block, draws: Draws, tape: Tape, robot: int, now: int, first: bool
+) -> None:
+    """One robot's part in a stride. The `first` of a step also senses and thinks."""
+    own, buffer, mates = member(block.team, robot), block.near[robot], 0
+    alive, radius = own[state.ALIVE] > 0, world.sizes[0]
+    if len(block.team) > 1:
+        posts = rows_at(buffer, grid.first_post * WIDTH)
+        mates, nearest = list_mates(posts, block.team, robot, alive, radius, world.sizes[4])
+        if first:
+            _record(tape, MATE, 0, alive, nearest)
+    if first:
+        renew(buffer, grid, own[state.X], own[state.Y], alive)
+    near = lists(buffer, grid, alive, mates)
+    if first:
+        cos, sin = cosine(own[state.HEADING]), sine(own[state.HEADING])
+        _observe(world, block, robot, near, cos, sin, tape)
+        if len(draws.sensors):
+            _blur(world, block, robot, draws, now)
+        call(block.step, block.layout, rows_at(block.weights, robot * block.own_rows * WIDTH), _units(block, robot))
+        _steer(world, block, robot, draws, now, cos, sin, tape)
+    _aim(own, radius, near)
+
+
+@stage
+def _run(world: World, grid: Grid, block: Block, draws: Draws, start: Tape) -> None:
+    robots, tracks, steps, _ = start.data.shape
+    running = True
+    for now in range(steps):
+        if not running:
+            for robot in range(robots):
+                for track in range(tracks):
+                    _track(_moved(start, robot, now), track)[0] = 0.0
+            continue
+        for stride in range(world.strides):
+            for robot in range(robots):
+                _stride(world, grid, block, draws, _moved(start, robot, now), robot, now, stride == 0)
+            give_way(block.team, world.sizes[0])
+            for robot in range(robots):
+                _advance(member(block.team, robot))
+        running = False
+        for robot in range(robots):
+            running |= _close_step(member(block.team, robot), world.blocks, _moved(start, robot, now))
 
 
 @kernel
 def roll_out(
-    step: int,
-    layout: Array,
     weights: Array,
-    scratch: Array,
-    near_buffer: Array,
+    shapes: Array,
+    block_parts: tuple[Any, ...],
     world_parts: tuple[Any, ...],
     grid_parts: tuple[Any, ...],
     sensor_noise: Array,
     motor_noise: Array,
     poses: Array,
     tracks: Array,
-    tape: Array,
+    data: Array,
 ) -> None:
     """Run one trial in each slot, of which there are at least `WIDTH`. Slot s takes genome s % genomes.
 
-    scratch  (weights + units, WIDTH)  room for one block of the policy
-    noise    (step, trial, feature)    or no steps, for none
-    poses    (7, slot)                 starts and trial numbers in, ends and lengths out
-    tracks   (channel,)                where each of STEP_CHANNELS begins on the tape, or -1
-    tape     (track, step, slot)       out
+    weights  (genome, weight)            of all its controllers
+    shapes   (genome, row)               or one row for all
+    poses    (robot, 7, slot)            starts and trial numbers in, ends and lengths out
+    tracks   (channel,)                  where each of STEP_CHANNELS begins on the tape, or -1
+    data     (robot, track, step, slot)  the tape, out
     """
-    world, grid = World(*world_parts), Grid(*grid_parts)
-    radius, wheelbase, min_speed, max_speed, period = world.body
-    _, steps, slots = tape.shape
-    senses, rays, eyes = world.senses, len(world.rays), len(world.eyes)
-    block_weights, units = rows_at(scratch, 0), rows_at(scratch, weights.shape[1] * WIDTH)
-
-    for block in range(0, slots, WIDTH):
+    block, world, grid = Block(*block_parts), World(*world_parts), Grid(*grid_parts)
+    slots = data.shape[3]
+    for wanted in range(0, slots, WIDTH):
         # The last block overlaps the one before it, so the tape needs no padding.
-        first = min(block, slots - WIDTH)
-        load_weights(scratch, weights, first)
-        for unit in range(len(scratch) - weights.shape[1]):
-            units[unit] = 0.0
-        forget(near_buffer, grid)
-        x, y = _row(poses, START_X, first)[0], _row(poses, START_Y, first)[0]
-        heading, trial = wrap(_row(poses, START_HEADING, first)[0]), _row(poses, TRIAL, first)[0]
-        first_trial, last_trial = first // len(weights), (first + WIDTH - 1) // len(weights)
-        length = brightness = goal_distance = everywhere(0.0)
-        alive = length <= 0
-
-        now = 0
-        while now < steps and any_lane(alive):
-            renew(near_buffer, grid, x, y, alive)
-            near = lists(near_buffer, grid, alive)
-            cos, sin = cosine(heading), sine(heading)
-            proximity = sense(units, x, y, cos, sin, near, world.rays, world.mounts)
-            if len(world.lights):
-                brightness = sense_lights(units, rays, x, y, cos, sin, world.lights, world.eyes)
-            if len(world.goal):
-                goal_distance = sense_goal(units, rays + eyes, senses > rays + eyes, x, y, cos, sin, world.goal)
-            for index in range(senses if len(sensor_noise) else 0):
-                noisy = units[index] + _noise(sensor_noise, now, index, trial, first_trial, last_trial)
-                units[index] = clip(noisy, 0.0, 1.0) if index < rays + eyes else noisy
-
-            call(step, layout, block_weights, units)
-            left, right = units[senses], units[senses + 1]
-            if len(motor_noise):
-                left += _noise(motor_noise, now, 0, trial, first_trial, last_trial)
-                right += _noise(motor_noise, now, 1, trial, first_trial, last_trial)
-            left, right = clip(left, min_speed, max_speed), clip(right, min_speed, max_speed)
-
-            # Katada's equation 1.
-            stride = (left + right) * (period / (2 * world.strides))
-            next_x, next_y, hit = _move(x, y, stride * cos, stride * sin, radius, world.strides, near)
-            if not world.blocks:
-                alive &= ~hit
-
-            at = now * slots + first
-            _record(tape, tracks[X], 0, at, alive, x)
-            _record(tape, tracks[Y], 0, at, alive, y)
-            _record(tape, tracks[HEADING], 0, at, alive, heading)
-            for index in range(senses if tracks[OBSERVATION] >= 0 else 0):
-                _record(tape, tracks[OBSERVATION], index, at, alive, units[index])
-            _record(tape, tracks[ACTION], 0, at, alive, units[senses])
-            _record(tape, tracks[ACTION], 1, at, alive, units[senses + 1])
-            _record(tape, tracks[WHEELS], 0, at, alive, left * (1 / max_speed))
-            _record(tape, tracks[WHEELS], 1, at, alive, right * (1 / max_speed))
-            _record(tape, tracks[STEERING], 0, at, alive, (right - left) * (1 / (max_speed - min_speed)))
-            _record(tape, tracks[PROXIMITY], 0, at, alive, proximity)
-            _record(tape, tracks[COLLIDED], 0, at, alive & hit, everywhere(1.0))
-            _record(tape, tracks[BRIGHTNESS], 0, at, alive, brightness)
-            _record(tape, tracks[GOAL], 0, at, alive, goal_distance)
-
-            x, y = where(alive, next_x, x), where(alive, next_y, y)
-            heading = wrap(heading + (right - left) * (period / wheelbase))
-            length += where(alive, 1.0, 0.0)
-            now += 1
-
-        for track in range(len(tape)):
-            for later in range(now, steps):
-                rows_at(tape, (track * steps + later) * slots + first)[0] = 0.0
-        _row(poses, END_X, first)[0], _row(poses, END_Y, first)[0], _row(poses, LENGTH, first)[0] = x, y, length
+        first = min(wanted, slots - WIDTH)
+        load_weights(block.weights, weights, first)
+        if len(shapes) > 1 or not wanted:
+            load_weights(block.shape, shapes, first)
+        trials = first // len(weights), (first + WIDTH - 1) // len(weights)
+        draws = Draws(sensor_noise, motor_noise, _pose(poses, 0, TRIAL, first)[0], trials[0], trials[1])
+        _start(block, grid, poses, first)
+        _run(world, grid, block, draws, Tape(data, tracks, first))
+        for robot in range(len(poses)):
+            own = member(block.team, robot)
+            _pose(poses, robot, END_X, first)[0], _pose(poses, robot, END_Y, first)[0] = own[state.X], own[state.Y]
+            _pose(poses, robot, LENGTH, first)[0] = own[state.LENGTH]

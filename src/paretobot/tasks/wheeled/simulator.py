@@ -1,30 +1,46 @@
 """Lays a robot and an arena out for the compiled trial, and its tape out as a trace."""
 
+import json
 import math
-from collections.abc import Collection
-from functools import cache, partial
-from itertools import groupby
+from collections.abc import Collection, Mapping
+from functools import cache, cached_property
+from itertools import groupby, product
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from paretobot.core import lanes
 from paretobot.core.arrays import Array, State
+from paretobot.core.errors import ParetobotError
 from paretobot.core.policy import Policy
 from paretobot.core.ports import Motor, Ports, Sense
 from paretobot.core.trace import Channel, Ending, Trace
 from paretobot.tasks import Simulator
+from paretobot.tasks.body import Entry
 from paretobot.tasks.noise import Episodes
-from paretobot.tasks.wheeled.geometry import MOUNT, RAY
-from paretobot.tasks.wheeled.grid import make_grid
+from paretobot.tasks.wheeled.chassis import Chassis
+from paretobot.tasks.wheeled.geometry import MOUNT
+from paretobot.tasks.wheeled.grid import Grid, make_grid
 from paretobot.tasks.wheeled.robot import Ray
-from paretobot.tasks.wheeled.rollout import END_X, END_Y, LENGTH, START_X, START_Y, STEP_CHANNELS, World, roll_out
+from paretobot.tasks.wheeled.rollout import (
+    END_X,
+    END_Y,
+    LENGTH,
+    START_X,
+    START_Y,
+    STEP_CHANNELS,
+    Block,
+    World,
+    roll_out,
+)
+from paretobot.tasks.wheeled.team import STATE_ROWS
 
 if TYPE_CHECKING:
     from paretobot.tasks.wheeled import Wheeled
 
 # A tape of this size is still in the processor's cache when the objectives read it.
-_TAPE_BYTES = 2_000_000
+_TAPE_BYTES, _TEAM_TAPES = 2_000_000, 4
 _SIDES = ("left", "right")
 # glibc hands freed memory back to the system unless it has seen a larger block freed, and a tape and its
 # temporaries would then be faulted in afresh for every batch, at more than the cost of the trials.
@@ -34,11 +50,13 @@ np.empty(8 * _TAPE_BYTES, np.uint8)
 class WheeledSimulator(Simulator):
     costly = False
 
-    def __init__(self, task: "Wheeled", episodes: Episodes) -> None:
-        self._task = task
-        robot, arena, period = task.robot, task.arena, task.control_period
-        self._starts = _starts(task, episodes).T[..., None]
-        self.steps, self.trials = task.steps, self._starts.shape[1]
+    def __init__(self, task: "Wheeled", episodes: Episodes, body: Mapping[str, Entry]) -> None:
+        self._task, self._episodes, self._chassis = task, episodes, Chassis(task.robot, body, task.control_period)
+        robot, arena, period = self._chassis.robot, task.arena, task.control_period
+        self._starts = _starts(task, episodes).transpose(1, 2, 0)[..., None]
+        self.steps, self.trials, self.body = task.steps, self._starts.shape[2], self._chassis.body
+        self.robots, self.by_worst = task.robots, task.combine == "worst"
+        self.controllers = task.robots if task.controllers == "own" else 1
         self.least_batch = -(-lanes.WIDTH // self.trials)
         rays = robot.rays()
         senses = [
@@ -47,7 +65,7 @@ class WheeledSimulator(Simulator):
         ]
         senses += [Sense(f"light{index}", bounds=(0, 1)) for index in range(len(robot.light_angles))]
         if robot.goal_sensor and arena.goal:
-            furthest = max(math.dist(start[:2], arena.goal[:2]) for start in np.array(arena.starts))
+            furthest = max(math.dist(start[:2], arena.goal[:2]) for team in arena.teams for start in team)
             senses += [
                 Sense("goal ahead"),
                 Sense("goal left"),
@@ -68,7 +86,11 @@ class WheeledSimulator(Simulator):
             "collided": Channel("1 if the move was blocked."),
             "start": Channel("The first position, in m.", ("x", "y"), per_step=False),
             "end": Channel("The last position, in m.", ("x", "y"), per_step=False),
+            "size": Channel("The robot's diameter, in m.", per_step=False),
+            "sensors": Channel("How many are switched on.", per_step=False),
         }
+        if task.robots > 1:
+            self.channels["teammate_distance"] = Channel("From the robot's centre to the nearest other's, in m.")
         if arena.centre:
             self.channels["centre"] = Channel("The point to circle, in m.", ("x", "y"), per_step=False)
 
@@ -81,34 +103,48 @@ class WheeledSimulator(Simulator):
             self.doubts = ["Every ray points almost straight ahead. Angles are in degrees, not radians."]
 
         mounts = [(*origin, len(list(group))) for origin, group in groupby(rays, lambda ray: (ray.x, ray.y))]
-        stride = robot.max_speed * period
-        sight = max(math.hypot(ray.x, ray.y) + ray.rim + ray.reach for ray in rays)
-        self._grid = make_grid(arena.walls, arena.posts, max(sight, robot.radius + stride), stride)
+        self._reach = max(self._chassis.sight, robot.radius + robot.max_speed * period)
         eyes = np.radians(robot.light_angles)
+        # The slack is for rounding.
+        mate_reach = 1.001 * (self._reach + robot.radius) + 1e-3
         self._world = World(
-            np.array([robot.radius, robot.wheelbase, robot.min_speed, robot.max_speed, period], np.float32),
+            np.array([robot.radius, robot.min_speed, robot.max_speed, period, mate_reach], np.float32),
             task.strides,
             task.collision == "block",
+            len(rays),
             len(senses),
-            np.array([(ray.dx, ray.dy, 1 + ray.rim / ray.reach, 1 / ray.reach) for ray in rays], RAY),
             np.array(mounts, MOUNT),
             np.array([(*light, robot.light_range**-2) for light in arena.lights], np.float32).reshape(-1, 3),
             np.column_stack([np.cos(eyes), np.sin(eyes)]).astype(np.float32),
             np.array(arena.goal or [], np.float32),
         )
-        self._noise = cache(partial(episodes.noise, task.noise, self.ports, self.trials))
+        self._noise = cache(self._draw_noise)
+
+    @cached_property
+    def _grid(self) -> Grid:
+        arena, stride = self._task.arena, self._task.robot.max_speed * self.ports.period
+        return make_grid(arena.walls, arena.posts, self._reach, stride, self.robots - 1)
+
+    def _draw_noise(self, steps: int) -> tuple[Array, Array]:
+        draws = self._episodes.noise(self._task.noise, self.ports, self.trials * self.robots, steps)
+        sensors, motors = (some.reshape(len(some), self.trials, self.robots, some.shape[2]) for some in draws)
+        return sensors, motors
 
     def batch_size(self, channels: Collection[str]) -> int:
-        fit = _TAPE_BYTES // max(self.trace_bytes(channels, self.steps), 4 * self.steps * self.trials)
+        fit = _TAPE_BYTES // max(self.trace_bytes(channels, self.steps) // self.robots, 4 * self.steps * self.trials)
+        # Objectives read one robot's part at a time, so a team's tape may be larger.
+        fit = min(fit, fit * _TEAM_TAPES // self.robots)
         # Whole blocks of genomes make whole blocks of trials.
         return fit // lanes.WIDTH * lanes.WIDTH or max(fit, self.least_batch)
 
-    def run(self, policy: Policy, channels: Collection[str], steps: int, threads: int = 1) -> Trace:
-        count = len(policy.weights)
+    def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
+        count, robots = len(policy.weights) // self.controllers, self.robots
+        weights, shapes = policy.weights.reshape(count, -1), self._chassis.shapes(bodies, "proximity" in channels)
         genomes = max(count, self.least_batch)
-        weights = policy.weights if genomes == count else policy.weights[np.arange(genomes) % count]
-        poses = np.empty((LENGTH + 1, self.trials, genomes), np.float32)
-        poses[:END_X] = self._starts
+        if genomes > count:
+            weights, shapes = (rows[np.arange(genomes) % len(rows)] for rows in (weights, shapes))
+        poses = np.empty((robots, LENGTH + 1, self.trials, genomes), np.float32)
+        poses[:, :END_X] = self._starts
 
         tracks, spans, used = np.full(len(STEP_CHANNELS), -1), {}, 0
         for index, name in enumerate(STEP_CHANNELS):
@@ -117,24 +153,32 @@ class WheeledSimulator(Simulator):
                 tracks[index] = used
                 spans[name] = slice(used, used + channel.width) if channel.features else used
                 used += channel.width
-        tape = np.empty((used, steps, self.trials, genomes), np.float32)
-        roll_out(
+        tape = np.empty((robots, used, steps, self.trials, genomes), np.float32)
+        block = Block(
             policy.step,
             policy.layout,
+            policy.weights.shape[1] if self.controllers > 1 else 0,
+            lanes.zeros(weights.shape[1]),
+            lanes.zeros(shapes.shape[1]),
+            lanes.zeros(robots, STATE_ROWS + policy.units),
+            lanes.zeros(robots, self._grid.rows),
+        )
+        roll_out(
             weights,
-            lanes.zeros(weights.shape[1] + policy.units),
-            lanes.zeros(self._grid.rows),
+            shapes,
+            tuple(block),
             tuple(self._world),
             tuple(self._grid),
             *self._noise(steps),
-            poses.reshape(len(poses), -1),
+            poses.reshape(robots, LENGTH + 1, -1),
             tracks,
-            tape.reshape(used, steps, self.trials * genomes),
+            tape.reshape(robots, used, steps, self.trials * genomes),
         )
 
         # Transposed views put the genome first without moving it from where lanes and NumPy both want it.
-        arrays: State = {name: tape[span].T[:count] for name, span in spans.items()}
-        poses = poses.T[:count]
+        team = slice(None) if robots > 1 else 0
+        tape, poses = tape.transpose(4, 0, 3, 2, 1)[:count, team], poses.transpose(3, 0, 2, 1)[:count, team]
+        arrays: State = {name: tape[..., span] for name, span in spans.items()}
         arrays["length"] = length = poses[..., LENGTH].astype(np.int32)
         arrays["ending"] = np.where(np.isnan(poses[..., END_X]), Ending.FAILED.value, length < steps)
         if "start" in channels:
@@ -142,38 +186,59 @@ class WheeledSimulator(Simulator):
         if "end" in channels:
             arrays["end"] = poses[..., END_X : END_Y + 1]
         if "centre" in channels:
-            arrays["centre"] = np.full((count, self.trials, 2), self._task.arena.centre, np.float32)
-        return Trace(arrays, self.channels, steps, self.ports)
+            arrays["centre"] = np.full((*length.shape, 2), self._task.arena.centre, np.float32)
+        if "size" in channels:
+            arrays["size"] = np.full(length.shape, 2 * self._task.robot.radius, np.float32)
+        if "sensors" in channels:
+            arrays["sensors"] = np.full(length.shape[::-1], self._chassis.sensors(bodies)).T
+        return Trace(arrays, self.channels, steps, self.ports, robots)
+
+    def shaped(self, body: Array) -> Simulator:
+        return WheeledSimulator(self._task.model_copy(update={"robot": self._chassis.shaped(body)}), self._episodes, {})
+
+    def robot_files(self, path: Path, heading: str) -> dict[Path, bytes]:
+        if path.suffix.lower() != ".toml":
+            raise ParetobotError("A wheeled robot has no MJCF. FILE.toml gives its body, to use as task.robot.")
+        settings = self._chassis.robot.model_dump(exclude_defaults=True)
+        lines = [f"# {line}" for line in heading.splitlines()] + [f"{k} = {json.dumps(v)}" for k, v in settings.items()]
+        return {path: "\n".join([*lines, ""]).encode()}
 
     def facts(self) -> dict[str, str]:
         arena = self._task.arena
-        wide, tall = np.ptp(np.vstack([np.reshape(arena.walls, (-1, 2)), self._starts[:2, :, 0].T]), axis=0)
+        wide, tall = np.ptp(np.vstack([np.reshape(arena.walls, (-1, 2)), *self._starts[:, :2, :, 0].mT]), axis=0)
         obstacles = f"{len(arena.walls):,} walls, {len(arena.posts):,} posts"
         return {
             "arena": f"{wide:.3g} m by {tall:.3g} m, {obstacles}",
             "robot": f"{2 * self._task.robot.radius:g} m across",
+            "team": f"{self.robots} robots with {'a controller each' if self.controllers > 1 else 'one controller'}, "
+            f"scored by the {self._task.combine}"
+            if self.robots > 1
+            else "",
         }
 
     def scene(self) -> dict[str, Any]:
-        robot = self._task.robot
+        robot = self._chassis.robot
         arena = self._task.arena.model_dump(include={"walls", "posts", "lights", "goal", "solid"})
         return {"kind": "arena", **arena, "radius": robot.radius, "rays": [ray._asdict() for ray in robot.rays()]}
 
 
 def _ray_about(ray: Ray, angle: float) -> str:
+    if not ray.reach:
+        return "switched off: always give 0"
     return f"looks {angle:g} degrees anticlockwise from ahead; 1 at the rim, falling evenly to 0 at {ray.reach:g} m"
 
 
 def _starts(task: "Wheeled", episodes: Episodes) -> Array:
-    """(trial, 4): x, y, heading and the trial's number. Noise never moves a start into, or past, an obstacle."""
-    starts = np.tile(np.array(task.arena.starts) * [1, 1, math.pi / 180], (task.noise.repeats, 1))
+    """(trial, robot, 4): x, y, heading and the trial's number. Noise never moves a start into, or past, anything."""
+    starts = np.tile(np.array(task.arena.teams) * [1, 1, math.pi / 180], (task.noise.repeats, 1, 1))
     if task.noise.starts:
-        radius = task.robot.radius
-        shifts = episodes.stream("starts").normal(0, task.noise.starts, starts.shape) * [radius, radius, 1]
-        starts[:, 2] += shifts[:, 2]
-        strides = math.ceil(np.hypot(shifts[:, 0], shifts[:, 1]).max() / radius * 2)
-        for _ in range(strides):
-            moved = starts[:, :2] + shifts[:, :2] / strides
-            free = np.array([not obstacle for obstacle in task.arena.touched(moved.tolist(), radius * 1.01)])
-            starts[free, :2] = moved[free]
-    return np.column_stack([starts, np.arange(len(starts))])
+        radius, places = task.robot.radius * 1.01, starts[..., :2]
+        shifts = episodes.stream("starts").normal(0, task.noise.starts, starts.shape) * [*[task.robot.radius] * 2, 1]
+        starts[..., 2] += shifts[..., 2]
+        strides = math.ceil(np.hypot(shifts[..., 0], shifts[..., 1]).max() / task.robot.radius * 2)
+        for _, robot in product(range(strides), range(task.robots)):
+            moved = places[:, robot] + shifts[:, robot, :2] / strides
+            apart = np.linalg.norm(np.delete(places, robot, axis=1) - moved[:, None], axis=2) > 2 * radius
+            free = apart.all(axis=1) & [not obstacle for obstacle in task.arena.touched(moved.tolist(), radius)]
+            places[free, robot] = moved[free]
+    return np.insert(starts, 3, np.arange(len(starts))[:, None], axis=2)

@@ -1,0 +1,113 @@
+"""Stretching one link of a robot, with all that it carries."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from paretobot.core.arrays import Array
+from paretobot.tasks.mujoco.anatomy import Geom, Model, Spec, rotation
+
+Edit = tuple[Any, str, Array]
+"""An element of a spec, one of its attributes, and that attribute's value for each body."""
+
+_NEAR = 1e-6
+
+
+class Link:
+    """A link grows from its joint: along its length, and across that. Its density stays, unless its mass is set.
+
+    Making one writes the compiled values of its contents into the spec, so that it does not matter how the file
+    gave them: with fromto, in frames, or through defaults.
+    """
+
+    def __init__(self, spec: Spec, model: Model, index: int, is_base: bool) -> None:
+        self._body = body = spec.body(model.body(index).name)
+        self._anchor = _anchor(model, index)
+        self._mass, self._centre = model.body_mass[index], model.body_ipos[index]
+        axes, moments = rotation(model.body_iquat[index]), model.body_inertia[index]
+        self._spread = axes @ np.diag(moments.sum() / 2 - moments) @ axes.T
+        """The second moment of its mass about its centre, which a linear map transforms simply."""
+
+        children = np.flatnonzero(model.body_parentid == index).tolist()
+        hinges = [model.body_pos[c] + rotation(model.body_quat[c]) @ _anchor(model, c) for c in children]
+        ends = [] if is_base else [*sorted(hinges, key=lambda at: -np.linalg.norm(at - self._anchor)), self._centre]
+        ways = [end - self._anchor for end in ends if np.linalg.norm(end - self._anchor) > _NEAR]
+        way = ways[0] / np.linalg.norm(ways[0]) if ways else axes[:, moments.argmin()]
+        self._along = np.outer(way, way)
+
+        self._carried: list[tuple[Any, Array, Array]] = []
+        """Each element, its position, and the point of it that moves with the link's material."""
+        self._sized: list[tuple[Any, str, Array, Array, int]] = []
+        """Each element, the attribute that holds its size, that size, its axes, and its type."""
+        frame = body.add_frame()
+        for child, hinge in zip(children, hinges, strict=True):
+            part = spec.body(model.body(child).name)
+            self._carry(part, frame, model.body_pos[child], model.body_quat[child], hinge)
+        for site in body.sites:
+            compiled = model.site(site.name)
+            self._carry(site, frame, compiled.pos, compiled.quat)
+            site.fromto[0], site.size = np.nan, compiled.size
+        for geom in body.geoms:
+            self._add_geom(spec, model, geom, frame)
+
+    def _carry(self, part: Any, frame: Any, place: Array, quat: Array, point: Array | None = None) -> None:
+        if part.frame:
+            part.set_frame(frame)
+        part.pos, part.quat, part.alt.type = place, quat, mujoco.mjtOrientation.mjORIENTATION_QUAT
+        self._carried.append((part, place.copy(), (place if point is None else point).copy()))
+
+    def _add_geom(self, spec: Spec, model: Model, geom: Any, frame: Any) -> None:
+        index = model.geom(geom.name).id
+        place, quat, kind = model.geom_pos[index], model.geom_quat[index], int(model.geom_type[index])
+        geom.fromto[0] = np.nan
+        if kind != Geom.mjGEOM_MESH:
+            geom.meshname, geom.size = "", model.geom_size[index]
+            self._carry(geom, frame, place, quat)
+            self._sized.append((geom, "size", model.geom_size[index].copy(), rotation(quat), kind))
+            return
+        # The compiler centres a mesh, and moves its geom to make up for that.
+        mesh, own = model.geom_dataid[index], np.empty(4)
+        mujoco.mju_mulQuat(own, quat, model.mesh_quat[mesh] * [1, -1, -1, -1])
+        self._carry(geom, frame, place - rotation(own) @ model.mesh_pos[mesh], own)
+        shared, copy = spec.mesh(geom.meshname), spec.add_mesh(name=f"{geom.meshname} of geom {index}")
+        for name in ("file", "content_type", "refpos", "refquat", "uservert", "userface", "maxhullvert", "inertia"):
+            setattr(copy, name, getattr(shared, name))
+        geom.meshname, copy.scale = copy.name, shared.scale
+        self._sized.append((copy, "scale", np.array(shared.scale), rotation(own), kind))
+
+    def edits(self, length: Array, size: Array, mass: Array) -> Iterator[Edit]:
+        """Each argument is (body,) factors."""
+        stretch = length[:, None, None] * self._along + size[:, None, None] * (np.eye(3) - self._along)
+
+        def shift(point: Array) -> Array:
+            return ((stretch - np.eye(3)) * (point - self._anchor)).sum(axis=2)
+
+        for part, place, point in self._carried:
+            yield part, "pos", place + shift(point)
+        for part, attribute, usual, axes, kind in self._sized:
+            factors = np.linalg.norm(np.einsum("nij,jk->nik", stretch, axes), axis=1)
+            if kind == Geom.mjGEOM_SPHERE:
+                factors[:, 0] = size
+            elif kind in (Geom.mjGEOM_CAPSULE, Geom.mjGEOM_CYLINDER):
+                factors[:, 0], factors[:, 1] = np.sqrt(factors[:, 0] * factors[:, 1]), factors[:, 2]
+            yield part, attribute, usual * factors
+
+        heavier = length * size * size * mass
+        spread = heavier[:, None, None] * np.einsum("nij,jk,nlk->nil", stretch, self._spread, stretch)
+        inertia = np.trace(spread, axis1=1, axis2=2)[:, None, None] * np.eye(3) - spread
+        moments, axes = np.linalg.eigh(inertia)
+        axes[:, :, 2] *= np.sign(np.linalg.det(axes))[:, None]
+        quats = np.empty((len(axes), 4))
+        for quat, matrix in zip(quats, axes, strict=True):
+            mujoco.mju_mat2Quat(quat, matrix.ravel())
+        yield self._body, "mass", self._mass * heavier
+        yield self._body, "ipos", self._centre + shift(self._centre)
+        yield self._body, "iquat", quats
+        yield self._body, "inertia", moments
+
+
+def _anchor(model: Model, body: int) -> Array:
+    """Where a body is joined to its parent, in its own frame."""
+    return model.jnt_pos[model.body_jntadr[body]].copy() if model.body_jntnum[body] else np.zeros(3)

@@ -1,0 +1,169 @@
+"""A jointed robot's body, for each genome: edits to its spec, which is then compiled."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from paretobot.core.arrays import Array
+from paretobot.core.errors import ParetobotError
+from paretobot.tasks.body import Body, Entry, Kind
+from paretobot.tasks.mujoco import anatomy
+from paretobot.tasks.mujoco.anatomy import Joint, Model
+from paretobot.tasks.mujoco.links import Edit, Link
+from paretobot.tasks.mujoco.log import silenced_compiler
+from paretobot.tasks.mujoco.motors import motor_ports
+from paretobot.tasks.mujoco.rig import Rig
+
+_FACTORS = (0.01, 100.0)
+_OF_LINKS = ("length", "size", "mass")
+_MAX_RANGES_TRIED = 100
+
+
+class Builds(NamedTuple):
+    """Some bodies, ready to run."""
+
+    models: list[Model]
+    starts: Array
+    """(body, nq)"""
+    sizes: Array
+    """(body,) The greatest horizontal extent at the start."""
+
+
+class Shaper:
+    def __init__(self, rig: Rig, entries: Mapping[str, Entry], span: float) -> None:
+        model = rig.model
+        self._links = anatomy.bodies_of(model, rig.base)
+        self._joints = [joint for joint in anatomy.limb_joints(model, rig.base) if model.jnt_limited[joint]]
+        kinds = dict.fromkeys(_OF_LINKS, Kind("link", [model.body(link).name for link in self._links], _FACTORS))
+        kinds["travel"] = Kind("joint with limits", [model.joint(joint).name for joint in self._joints], _FACTORS)
+        kinds["strength"] = Kind("motor", [motor.name for motor in rig.motors], _FACTORS)
+        self.body = body = Body(entries, kinds)
+        self.rig = self._usual = rig
+        """The robot that the controller is fitted to: the only body, or else the file's with the widest travel."""
+        with silenced_compiler():
+            self._data = mujoco.MjData(model)
+            self._depth, self.size = (float(numbers[0]) for numbers in self._measured([model], rig.start))
+            if (body.low == 1).all() and (body.high == 1).all():
+                return
+            self._prepare()
+            self._require_possible()
+            widest = np.where([not trait.evolves or trait.kind == "travel" for trait in body.traits], body.high, 1)
+            (model,), (start,), (self.size,) = self.built(widest[None])
+        motors, rest = motor_ports(model, start, span) if body.touched("travel") else (rig.motors, rig.rest)
+        motors = tuple(replace(new, unit=old.unit) for new, old in zip(motors, rig.motors, strict=True))
+        self.rig = replace(self._usual, model=model, start=start, motors=motors, rest=rest, spec=self._spec.copy())
+
+    def _prepare(self) -> None:
+        """Inertias become explicit, so that they follow from one rule whether or not the file gave them."""
+        rig = self._usual
+        self._spec = spec = rig.spec.copy()
+        model = spec.compile()
+        for link in self._links:
+            part, compiled = spec.body(model.body(link).name), model.body(link)
+            part.explicitinertial, part.mass, part.inertia = True, compiled.mass[0], compiled.inertia
+            part.ipos, part.iquat, part.fullinertia[0] = compiled.ipos, compiled.iquat, np.nan
+            part.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+        spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
+        spec.compiler.settotalmass = -1
+        if model.nmesh:
+            # Every body is compiled, and meshes that are only for show would be most of that work.
+            spec.discard_visual()
+        model = spec.compile()
+        self._usual, self._data = replace(rig, model=model), mujoco.MjData(model)
+        self._stretched = {
+            part: Link(spec, model, self._links[part], self._links[part] == rig.base)
+            for part in self.body.touched(*_OF_LINKS)
+        }
+        self._travels = {
+            part: (joint := spec.joint(model.joint(self._joints[part]).name), np.array(joint.range))
+            for part in self.body.touched("travel")
+        }
+        self._forces = {part: list(self._forces_of(part)) for part in self.body.touched("strength")}
+
+    def _forces_of(self, motor: int) -> Iterator[tuple[object, str, Array, Array]]:
+        """What scales with a motor's strength: elements, attributes, their values, and which of those scale."""
+        model, actuator = self._usual.model, self._spec.actuators[motor]
+        if int(model.actuator_gaintype[motor]) not in (mujoco.mjtGain.mjGAIN_FIXED, mujoco.mjtGain.mjGAIN_AFFINE):
+            raise ParetobotError(f"body: the strength of {self._usual.motors[motor].name} is no simple gain.")
+        three = np.arange(len(actuator.gainprm)) < 3
+        # Compiled values, as a damping ratio has become a coefficient there.
+        yield actuator, "gainprm", model.actuator_gainprm[motor].copy(), three
+        yield actuator, "biasprm", model.actuator_biasprm[motor].copy(), three
+        yield actuator, "forcerange", np.array(actuator.forcerange), np.array(True)
+        if (joint := anatomy.driven_joints(model)[motor]) >= 0:
+            driven = self._spec.joint(model.joint(joint).name)
+            yield driven, "actfrcrange", np.array(driven.actfrcrange), np.array(True)
+
+    def _edits(self, values: Array) -> Iterator[Edit]:
+        rig, numbers = self._usual, self.body.numbers
+        factors = [numbers(kind, values, np.ones(len(self._links))) for kind in _OF_LINKS]
+        for part, link in self._stretched.items():
+            yield from link.edits(*(some[:, part] for some in factors))
+        travels = numbers("travel", values, np.ones(len(self._joints)))
+        for part, (joint, written) in self._travels.items():
+            stops = rig.model.jnt_range[self._joints[part]]
+            start = np.clip(rig.start[rig.model.jnt_qposadr[self._joints[part]]], *stops)
+            # The file's angles may be in degrees.
+            yield (
+                joint,
+                "range",
+                written + (travels[:, part, None] - 1) * (stops - start) * np.ptp(written) / np.ptp(stops),
+            )
+        strengths = numbers("strength", values, np.ones(len(rig.motors)))
+        for part, forces in self._forces.items():
+            for element, attribute, usual, scales in forces:
+                yield element, attribute, usual * np.where(scales, strengths[:, part, None], 1)
+
+    def built(self, values: Array) -> Builds:
+        """For (body, trait) values. Each body starts as far above the ground as the file's does."""
+        edits, models, rig = list(self._edits(values)), [], self._usual
+        for row in range(len(values)):
+            for element, attribute, rows in edits:
+                setattr(element, attribute, rows[row])
+            models.append(self._spec.compile())
+        depths, sizes = self._measured(models, rig.start)
+        starts = np.tile(rig.start, (len(models), 1))
+        if (height := _height_address(rig.model, rig.base)) is not None:
+            starts[:, height] += self._depth - depths
+        return Builds(models, starts, sizes)
+
+    def shaped(self, values: Array) -> Rig:
+        with silenced_compiler():
+            (model,), (start,), _ = self.built(values[None])
+        return replace(self.rig, model=model, start=start, spec=self._spec.copy())
+
+    def _measured(self, models: list[Model], qpos: Array) -> tuple[Array, Array]:
+        """The lowest point and the greatest horizontal extent of each."""
+        geoms = anatomy.shape_of(models[0], self._links)
+        low, high = anatomy.bounds(models, self._data, qpos, geoms)
+        return low[:, 2], (high - low)[:, :2].max(axis=1)
+
+    def _require_possible(self) -> None:
+        """Each range's ends are tried alone, and then all together."""
+        body, usual = self.body, np.clip(1, self.body.low, self.body.high)
+        cases = {"the ranges' values nearest 1": usual}
+        for index, trait in [pair for pair in enumerate(body.traits) if pair[1].evolves][:_MAX_RANGES_TRIED]:
+            for end in (trait.low, trait.high):
+                cases[f"{trait.name} = {end:g}"] = np.where(np.arange(len(usual)) == index, end, usual)
+        cases |= {"every range at its low end": body.low, "every range at its high end": body.high}
+        for case, values in cases.items():
+            try:
+                (model,), (start,), _ = self.built(values[None])
+            except ValueError as error:
+                raise ParetobotError(f"With {case}, no body can be made: {' '.join(str(error).split())}") from None
+            for pair in anatomy.overlaps(model, start):
+                first, second = (model.body(link).name for link in pair)
+                raise ParetobotError(f"With {case}, the links {first} and {second} overlap at the start.")
+
+
+def _height_address(model: Model, base: int) -> int | None:
+    """The entry of qpos that lifts the whole robot, if it has one."""
+    for joint in np.flatnonzero(model.jnt_bodyid == base):
+        if model.jnt_type[joint] == Joint.mjJNT_FREE:
+            return int(model.jnt_qposadr[joint]) + 2
+        if model.jnt_type[joint] == Joint.mjJNT_SLIDE and model.jnt_axis[joint, 2] == 1:
+            return int(model.jnt_qposadr[joint])
+    return None
