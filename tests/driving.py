@@ -1,5 +1,6 @@
 """Ways for tests to use the product as its users do."""
 
+import atexit
 import contextlib
 import io
 import subprocess
@@ -43,7 +44,10 @@ def sets(overrides):
 def start(*words):
     """A command in a process, and a process group, of its own."""
     command = [*PARETOBOT, *map(str, words)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = subprocess.Popen(command, text=True, start_new_session=True, **pipes)
+    atexit.register(process.kill)
+    return process
 
 
 def run_small(experiment="looping-maze", overrides=None, **options):

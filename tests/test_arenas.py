@@ -140,7 +140,7 @@ def test_a_bad_arena_is_named_with_its_cause(monkeypatch, make, more, cause):
 
 
 @pytest.mark.parametrize("robot", ROBOTS)
-@pytest.mark.parametrize("arena", [name for name in ARENAS if name != "looping"])
+@pytest.mark.parametrize("arena", [name for name in ARENAS if "looping" not in name])
 def test_every_robot_fits_every_room_and_senses_as_the_oracle_does(robot, arena):
     experiment = pb.Experiment.load("looping-maze", {"task.robot": robot, "task.arena": arena, "measures": []})
     problem, task = experiment.problem(), experiment.variants[0].settings["task"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from driving import csv_of, evaluations, sets, start, wait_until
+from killing import members
 
 import paretobot as pb
 
@@ -20,19 +21,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
     return csv_of(pb.run("looping-maze", LONG, seeds=3, jobs=1, quiet=True, out=tmp_path_factory.mktemp("one")).folder)
-
-
-def members(group):
-    """The command lines of a process group's living processes."""
-    found = {}
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            state, _, their_group = (folder / "stat").read_text().rpartition(")")[2].split()[:3]
-            if int(their_group) == group and state != "Z":
-                found[int(folder.name)] = (folder / "cmdline").read_text()
-        except OSError:
-            continue
-    return found
 
 
 def finishes(process):

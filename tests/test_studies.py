@@ -1,8 +1,6 @@
 import re
 import shutil
-import sqlite3
 import tracemalloc
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +12,6 @@ import paretobot as pb
 from paretobot.core import cache
 from paretobot.objectives import OBJECTIVES
 from paretobot.study import slices
-from paretobot.study.store import locked
 
 RUN = ["run", "looping-maze", "--jobs", 1, *sets(SMALL)]
 
@@ -64,16 +61,6 @@ def test_another_setting_never_touches_a_study():
     assert "new study in runs/looping-maze_2" in cli(*RUN, "--set", "controller.hidden=2").err
     assert "runs/looping-maze_2 is finished" in cli("run", "runs/looping-maze", "--set", "controller.hidden=2").err
     assert snapshot().items() > before.items()
-
-
-def test_a_folder_in_use_or_with_a_users_picture_is_refused():
-    with locked(Path("busy")):
-        before = snapshot()
-        assert "in use" in cli(*RUN, "--out", "busy").err
-        assert snapshot() == before
-    Path("front.png").write_text("mine")
-    assert "write over" in cli(*RUN, "--out", ".").err
-    assert Path("front.png").read_text() == "mine"
 
 
 def test_a_moved_study_resumes_without_its_files():
@@ -153,17 +140,3 @@ def test_memory_stays_flat_in_a_long_run(monkeypatch):
         tracemalloc.stop()
     # Keeping the 135,000 further genomes would take 16 MB.
     assert peaks[1] < peaks[0] + 3e6
-
-
-@pytest.mark.parametrize(
-    ("damage", "cause"),
-    [("PRAGMA user_version = 99", "later paretobot"), ("PRAGMA application_id = 1", "not a paretobot study")],
-)
-def test_a_store_that_is_not_ours_is_left_alone(damage, cause):
-    run_small(out="study")
-    with closing(sqlite3.connect("study/study.sqlite")) as connection:
-        connection.execute(damage)
-    before = snapshot()
-    assert cause in cli("front", "study").err
-    assert cause in cli(*RUN, "--out", "study").err
-    assert snapshot() == before

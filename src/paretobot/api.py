@@ -208,12 +208,16 @@ def run(
     out: PathLike | None = None,
     seeds: int | Iterable[int] | None = None,
     jobs: int | None = None,
+    executor: Any = None,
     quiet: bool = False,
 ) -> Study:
     """Start, resume or extend a study, and draw its front as `front.png` in its folder.
 
     `experiment` may also be a built-in's name, a TOML file or a study's folder. `out` defaults to `runs/NAME`,
     and `jobs` to every core. Ctrl-C saves the study, and then raises KeyboardInterrupt.
+
+    `executor` does the work in place of this machine's cores: a Dask client, a Dask scheduler's address, or any
+    `concurrent.futures.Executor`. `jobs` is then how many runs to keep under way; on a cluster, one for each thread.
     """
     overrides = overrides or {}
     folder = None if out is None else Path(out)
@@ -234,7 +238,9 @@ def run(
     if Changes.of(overrides).budget:
         limits = ", ".join(f"{key} = {limit:,.12g}" for key, limit in experiment.variants[0].budgets[0].items())
         display.say(f"The budget given ({limits}) replaces the experiment's own.")
-    study = Study(run_study(experiment, folder, jobs, display, lambda: import_module("paretobot.report.fronts")))
+    study = Study(
+        run_study(experiment, folder, jobs, executor, display, lambda: import_module("paretobot.report.fronts"))
+    )
     study.experiment.files.update(experiment.files)
     if any(variant.runs_users_code for variant in study.experiment.variants):
         Player(study).record()
@@ -293,6 +299,7 @@ def reproduce(
     out: PathLike | None = None,
     seeds: int | Iterable[int] | None = None,
     jobs: int | None = None,
+    executor: Any = None,
     quiet: bool = False,
 ) -> "pd.DataFrame":
     """Run a paper's protocol, "katada" or "teo", resuming if it was begun, and return the verdicts on its claims.
@@ -305,7 +312,9 @@ def reproduce(
     chosen = protocol.SEEDS if seeds is None else seeds
     experiments = [Experiment.load(name) for name in protocol.EXPERIMENTS]
     chosen = experiments[0].with_seeds(chosen).seeds
-    studies = [run(one, out=folder / one.name, seeds=chosen, jobs=jobs, quiet=quiet) for one in experiments]
+    studies = [
+        run(one, out=folder / one.name, seeds=chosen, jobs=jobs, executor=executor, quiet=quiet) for one in experiments
+    ]
     return write_results(protocol, list(studies), folder)
 
 

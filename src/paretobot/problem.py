@@ -78,6 +78,8 @@ class Problem:
 
     def with_behaviours(self) -> "Problem":
         """The same problem, whose rows end with where each trial did."""
+        if "end" not in self.task.channels:
+            raise ParetobotError("algorithm.diversity needs the channel 'end', which this task does not record.")
         problem = copy(self)
         problem.unseen = problem
         problem._behaviours = self.task.robots * self.task.trials * self.task.channels["end"].width

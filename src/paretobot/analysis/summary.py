@@ -23,6 +23,8 @@ def summary(results: Results) -> str:
     head = f"{experiment.name}: {counted(len(runs), 'run')}, {counted(evaluations, 'evaluation')}"
     head += f" ({failures:,} failed)" if failures else ""
     head += f", {counted(results.unfinished, 'run')} unfinished" if results.unfinished else ""
+    if len(results.processors) > 1:
+        head += f"\n  It ran on {' and '.join(results.processors)}, so another run of it may differ."
     empty = [run for run in runs if not run.front.size]
     if empty:
         head += f"\n  {counted(len(empty), 'run')} found nothing feasible.{_nearest_miss(results, empty)}"

@@ -44,5 +44,8 @@ def main() -> None:
     except ParetobotError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    except (OSError, MemoryError) as error:
+        print(f"Error: {str(error) or 'Out of memory.'}", file=sys.stderr)
+        sys.exit(1)
     finally:
         gc.freeze()

@@ -14,6 +14,7 @@ from paretobot.cli.words import command, read_seeds, read_settings
 
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler.")]
 
 
 @contextmanager
@@ -50,12 +51,13 @@ def reproduce(
     out: Annotated[Path | None, Option(metavar="DIR", help="For all results.  [default: runs/PAPER]")] = None,
     seeds: Annotated[str | None, Option(metavar="N", help="Seeds to run.  [default: the paper's]")] = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run a paper's whole protocol, draw its figures, and judge its claims."""
     with _stoppable(lambda _: "give the same command again."):
         from paretobot import api
 
-        claims = api.reproduce(paper, out=out, seeds=read_seeds(seeds, None), jobs=jobs)
+        claims = api.reproduce(paper, out=out, seeds=read_seeds(seeds, None), jobs=jobs, executor=scheduler)
     for claim in claims.itertuples():
         alone, resampled = claim.share_of_single_seeds, claim.share_of_resamples
         lines = [
@@ -87,15 +89,18 @@ def run(
     seed: Annotated[int | None, Option(metavar="K", help="Run this one seed.")] = None,
     settings: Overrides = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Start, resume or extend a study."""
     started = time.perf_counter()
-    with _stoppable(lambda folder: command("run", folder)):
+    with _stoppable(lambda folder: command("run", folder, *["--scheduler", scheduler] * bool(scheduler))):
         from paretobot import api
         from paretobot.analysis import picking
         from paretobot.study.folders import FRONT_PICTURE
 
-        study = api.run(experiment, read_settings(settings), out=out, seeds=read_seeds(seeds, seed), jobs=jobs)
+        study = api.run(
+            experiment, read_settings(settings), out=out, seeds=read_seeds(seeds, seed), jobs=jobs, executor=scheduler
+        )
     print(study.summary())
     print(f"Took {time.perf_counter() - started:.1f} s. The front is drawn in {study.folder / FRONT_PICTURE}")
     if not any(run.front.size for run in study.runs):

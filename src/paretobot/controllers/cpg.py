@@ -29,7 +29,7 @@ class Cpg(Controller):
     """Whether the senses can shift the phases and the outputs."""
     min_frequency: float = Field(0.5, ge=0)
     """In Hz."""
-    max_frequency: float = Field(3.0, gt=0)
+    max_frequency: float = Field(3.0, gt=0, le=1e6)
     """In Hz."""
     coupling: float = Field(8.0, gt=0)
     """How hard a phase is drawn to its place, per second; at most one over the control period."""

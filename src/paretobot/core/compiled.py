@@ -32,9 +32,17 @@ def _stamped(function: F) -> F:
     return function
 
 
+def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    """Numba refuses to cache where neither the package's folder nor the user's home can be written to."""
+    try:
+        return decorator(cache=True, **_OPTIONS)(_stamped(function))
+    except RuntimeError:
+        return decorator(**_OPTIONS)(function)
+
+
 def kernel(function: F) -> F:
     """A compiled function that Python calls. It releases the interpreter's lock."""
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(_stamped(function))
+    return _cached(functools.partial(numba.njit, nogil=True), function)
 
 
 def stage(function: F) -> F:
@@ -44,7 +52,7 @@ def stage(function: F) -> F:
 
 def callback(function: Callable[..., None], signature: Any) -> Any:
     """A compiled function with an `address`, which kernels call without being compiled again for it."""
-    return numba.cfunc(signature, cache=True, **_OPTIONS)(_stamped(function))
+    return _cached(functools.partial(numba.cfunc, signature), function)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The error that users are meant to read."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -13,11 +14,20 @@ def shortened(text: str, limit: int = 60) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def missing_extra(what: str, extra: str) -> ParetobotError:
+    """The command names the extra's own packages, so it works however paretobot was installed."""
+    from importlib.metadata import requires
+
+    markers = [line.partition(";") for line in requires("paretobot") or []]
+    packages = " ".join(f'"{package.strip()}"' for package, _, marker in markers if extra in re.findall(r"\w+", marker))
+    return ParetobotError(f"{what} needs paretobot's extra `{extra}`: pip install {packages}")
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> ParetobotError:
     """The error for a name that is not among `valid`, with the nearest that are."""
-    choices = sorted(valid)
+    choices, name = sorted(valid), shortened(name, 80)
     by_case = {choice.lower(): choice for choice in choices}
     nearest = [by_case[match] for match in difflib.get_close_matches(name.lower(), by_case, n=3)]
     if nearest:
         return ParetobotError(f"Unknown {what} {name!r}. Did you mean {' or '.join(nearest)}?")
-    return ParetobotError(f"Unknown {what} {name!r}. Choose from: {', '.join(choices)}.")
+    return ParetobotError(f"Unknown {what} {name!r}. Choose from: {shortened(', '.join(choices), 1000)}.")

@@ -1,6 +1,7 @@
 """Settings: strict, frozen tables whose errors name the key at fault."""
 
 import contextlib
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -140,9 +141,10 @@ def locate(name: Any, what: str, known: Mapping[str, Path]) -> Path:
         raise ParetobotError(f"The {what} must be a name or a file's path; got {_shown(name)}.")
     if name in known:
         return known[name]
-    path = Path(getattr(name, "folder", "")) / Path(name).expanduser()
-    if path.is_file():
+    # Unlike pathlib's, these take any text without raising.
+    path = Path(getattr(name, "folder", ""), os.path.expanduser(name))  # noqa: PTH111
+    if os.path.isfile(path):  # noqa: PTH113
         return path
     if path.suffix or len(Path(name).parts) > 1:
-        raise ParetobotError(f"No such {what} file: {path}")
+        raise ParetobotError(f"No such {what} file: {shortened(str(path), 500)}")
     raise unknown(what, name, known)

@@ -19,7 +19,7 @@ from types import ModuleType
 from typing import Any
 
 from paretobot.core.errors import ParetobotError, unknown
-from paretobot.core.files import Files, keep, read_text
+from paretobot.core.files import Files, Written, keep, read_text
 from paretobot.core.fingerprint import fingerprint, is_installed
 from paretobot.core.settings import locate
 
@@ -48,7 +48,7 @@ def refer(given: Any, files: Files) -> str:
         return str(given)
     if not (file.lower().endswith(".py") and name.isidentifier()):
         raise ParetobotError(f"Name your own code as my_file.py:name; got {given!r}.")
-    path = locate(str(Path(getattr(given, "folder", "")) / Path(file).expanduser()), "Python", {})
+    path = locate(Written.like(given, file), "Python", {})
     digest = keep(files, json.dumps(_sources(path, {})).encode())
     # Code finds its data through __file__, so that stays the original's. It is no part of the digest.
     files[f"{digest}.folder"] = os.fsencode(path.absolute().parent)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from paretobot.core.arrays import Array
-from paretobot.core.errors import ParetobotError
+from paretobot.core.errors import missing_extra
 from paretobot.export.program import Layer, Program
 
 try:
     from onnx import TensorProto, helper, numpy_helper
 except ModuleNotFoundError:
-    raise ParetobotError('An .onnx file needs onnx. In your clone of paretobot: pip install ".[onnx]"') from None
+    raise missing_extra("An .onnx file", "onnx") from None
 
 _OPSET, _IR_VERSION = 13, 7
 _OPERATORS = {"linear": "Identity", "sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "Relu", "sine": "Sin"}

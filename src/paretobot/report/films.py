@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from paretobot.core.errors import ParetobotError
+from paretobot.core.errors import ParetobotError, missing_extra
 from paretobot.core.trace import Trace
 from paretobot.report.frames import Film
 from paretobot.report.frames.arena import ArenaFilm
@@ -59,9 +59,7 @@ def write_mp4(film: Film, path: Path) -> None:
     try:
         import imageio_ffmpeg  # type: ignore[import-untyped]
     except ImportError:
-        raise ParetobotError(
-            'An MP4 needs imageio-ffmpeg: in a clone of paretobot, pip install ".[video]". A .gif needs nothing.'
-        ) from None
+        raise missing_extra("An MP4, unlike a GIF,", "video") from None
     # ffmpeg would take a relative path with a colon for a protocol, and one with a leading dash for an option.
     writer = imageio_ffmpeg.write_frames(str(path.absolute()), film.size, fps=RATE, quality=7, macro_block_size=2)
     path.touch()

@@ -60,7 +60,7 @@ def render_page(
         retests=retests,
         settings=_settings(survey),
         notes=experiment.notes,
-        versions=results.versions,
+        versions=[*results.versions, {"processors": ", ".join(results.processors)}],
         data=pack(data),
         clips=reel.clips.values(),
         scenes=reel.scenes,

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from paretobot.core.arrays import Array
-from paretobot.core.errors import ParetobotError
+from paretobot.core.errors import ParetobotError, missing_extra
 from paretobot.core.genome import Space
 from paretobot.search import ALGORITHMS, Algorithm, Search
 
@@ -29,9 +29,7 @@ class Pymoo(Algorithm):
         try:
             from paretobot.search.adapters.pymoo import PymooRun
         except ModuleNotFoundError:
-            raise ParetobotError(
-                'That algorithm needs pymoo. In your clone of paretobot: pip install ".[pymoo]"'
-            ) from None
+            raise missing_extra("That algorithm", "pymoo") from None
         return PymooRun(*self.where, self.population, space, len(signs), rng)
 
 

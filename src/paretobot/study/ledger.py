@@ -1,5 +1,7 @@
 """What a run keeps of all that it evaluates."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from paretobot.core.arrays import Array, State
@@ -12,7 +14,7 @@ from paretobot.study.solutions import NEVER, Solutions
 class Ledger:
     """Generations are only noted as they pass, and folded into the front many at a time."""
 
-    def __init__(self, problem: Problem, state: State | None) -> None:
+    def __init__(self, problem: Problem, state: Mapping[str, Array] | None) -> None:
         self._problem = problem
         self._pending: list[tuple[Array, Array, int]] = []
         self._log: list[tuple[int, int, int]] = []

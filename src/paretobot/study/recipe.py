@@ -76,7 +76,9 @@ class Recipe:
     @property
     def runs_users_code(self) -> bool:
         """Whether a mere trial does."""
-        return self.task.runs_code or usercode.is_code(self._table["controller"]["name"])
+        return self.task.runs_code or any(
+            usercode.is_code(self._table[part]["name"]) for part in ("task", "controller")
+        )
 
     def problem(self, seed: int = 0, threads: int = 1) -> Problem:
         """On a noisy task, the seed fixes two sets of episodes: the problem's own, and those of its `unseen`."""
@@ -130,18 +132,20 @@ class Recipe:
         measures: Sequence[Objective] = (),
         constraints: Sequence[Condition] = (),
     ) -> Problem:
-        simulator = self.task.build(self._files, episodes, self.body)
         with usercode.blaming_users():
+            simulator = self.task.build(self._files, episodes, self.body)
             return Problem(
                 simulator, self.controller.build(simulator.ports), objectives, measures, constraints, threads
             )
 
     def _part(self, registry: Registry[type[S]], base: type) -> S:
+        if not isinstance(self._table[registry.kind], dict):
+            raise ParetobotError(f"{registry.kind} must be a table, or the name of one of: {', '.join(registry.all)}.")
         settings = dict(self._table[registry.kind])
         name = settings.pop("name", None)
         if name is None or isinstance(name, int | float | list | dict):
             raise ParetobotError(f"{registry.kind}.name must be one of: {', '.join(registry.all)}.")
-        if usercode.is_code(name) and base is not Task:
+        if usercode.is_code(name):
             name = usercode.refer(name, self._files)
             kind = usercode.load(name, self._files)
             if not (isinstance(kind, type) and issubclass(kind, base)):

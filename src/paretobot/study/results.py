@@ -38,6 +38,8 @@ class Run:
     population: Solutions
     sizes_tried: Array
     """How many genomes it evaluated with 0, 1, 2 ... hidden units."""
+    processors: list[str]
+    """The types that it ran on. Only the same type is sure to repeat it."""
 
     @property
     def finished(self) -> bool:
@@ -84,7 +86,7 @@ class Results:
             if experiment is None:
                 raise ParetobotError(f"The study in {folder} never started. Run its experiment again.")
             self.experiment = experiment
-            self.versions = store.versions()
+            self.versions, processors = store.versions(), store.processors()
             saved = {run: (progress, store.state(run) or b"") for run, progress in store.progress().items()}
         self.signs = np.array([column.sign for column in experiment.objectives])
         """Scores times these are costs: less is better."""
@@ -99,8 +101,13 @@ class Results:
                         Solutions.of(state, "front"),
                         Solutions.of(state, "population"),
                         state["sizes_tried"],
+                        processors[variant.key, seed],
                     )
                     self.runs.append(Run(self.folder.absolute(), variant, seed, progress, self.signs, *kept))
+
+    @property
+    def processors(self) -> list[str]:
+        return sorted({name for run in self.runs for name in run.processors})
 
     @property
     def unfinished(self) -> int:

@@ -12,16 +12,17 @@ from typing import Any
 from paretobot.core.compiled import when_compiling
 from paretobot.core.errors import ParetobotError
 from paretobot.core.usercode import require_objects
-from paretobot.study.cores import usable_cores
+from paretobot.study.clusters import reached
 from paretobot.study.display import Display, counted
 from paretobot.study.experiment import Experiment
 from paretobot.study.extension import extended
 from paretobot.study.folders import default_folder, require_free
+from paretobot.study.parcels import WorkersError
 from paretobot.study.scheduler import Scheduler
-from paretobot.study.store import discard, locked, transaction
+from paretobot.study.store import discard, holds_study, locked, transaction
 from paretobot.study.workers import STOP_SIGNALS
 
-MAX_JOBS = 1024
+MAX_JOBS = 10_000
 
 
 class Stopped(KeyboardInterrupt):
@@ -33,20 +34,26 @@ class Stopped(KeyboardInterrupt):
 
 
 def run_study(
-    experiment: Experiment, out: Path | None, jobs: int | None, display: Display, meanwhile: Callable[[], Any]
+    experiment: Experiment,
+    out: Path | None,
+    jobs: int | None,
+    executor: Any,
+    display: Display,
+    meanwhile: Callable[[], Any],
 ) -> Path:
     """Run all that the study still owes, and return its folder. `meanwhile` is called while other cores work."""
     if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MAX_JOBS):
         raise ParetobotError(f"jobs must be a whole number from 1 to {MAX_JOBS}; got {jobs!r}.")
     folder, taken = (out, None) if out else default_folder(experiment)
-    require_free(folder, experiment)
-    with locked(folder):
-        # Another run may have got there between the check and the lock.
+    # So as not to leave a lock in a folder that is refused. Another run may still get there first.
+    if not holds_study(folder):
+        require_free(folder, experiment)
+    with reached(executor) as workers, locked(folder):
         require_free(folder, experiment)
         with transaction(folder, write=True) as store:
             stored = store.experiment()
             whole = extended(stored, experiment) if stored else experiment
-            scheduler = Scheduler(folder, whole, store.progress() if stored else {}, jobs or usable_cores())
+            scheduler = Scheduler(folder, whole, store.progress() if stored else {}, jobs, workers)
             if scheduler.unfinished:
                 require_objects(whole.to_json(), whole.files)
             if whole != stored or scheduler.unfinished:
@@ -71,7 +78,11 @@ def run_study(
         ):
             stopping = functools.cache(lambda: display.say("Stopping at the end of this generation."))
 
+            waiting = functools.cache(lambda: display.say("Waiting for workers to join the cluster."))
+
             def on_progress() -> None:
+                if not scheduler.slots:
+                    waiting()
                 if received:
                     stopping()
                     return
@@ -79,7 +90,12 @@ def run_study(
                 if scheduler.spent > scheduler.total / 2 and scheduler.unfinished > 1:
                     meanwhile()
 
-            scheduler.run(on_progress)
+            try:
+                scheduler.run(on_progress)
+            except WorkersError as error:
+                raise ParetobotError(
+                    f"{error}\nWhat was done is saved in {folder}, and the same command goes on."
+                ) from error
         if scheduler.errors:
             _withdraw(folder, whole, scheduler.errors)
             raise ParetobotError(next(iter(scheduler.errors.values())))

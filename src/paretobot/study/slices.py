@@ -13,6 +13,7 @@ from paretobot.core.usercode import blaming_users, is_code
 from paretobot.problem import Problem
 from paretobot.search import Feedback
 from paretobot.study.budget import Progress, share_spent
+from paretobot.study.installation import processor
 from paretobot.study.ledger import Ledger
 from paretobot.study.recipe import Recipe
 from paretobot.study.solutions import from_bytes, to_bytes
@@ -78,16 +79,20 @@ def advance(job: Job, stop: Event | None = None) -> Checkpoint:
     kept, history = ledger.close(problem.space.checked(search.population) if len(search.population) else genomes)
     saved: State = {f"search.{key}": array for key, array in search.state().items()}
     first = job.progress.generations + 1
-    return Checkpoint(job.variant.key, job.seed, progress, to_bytes(kept | saved), first, to_bytes(history))
+    return Checkpoint(
+        job.variant.key, job.seed, progress, to_bytes(kept | saved), first, to_bytes(history), processor()
+    )
 
 
 def prepare(job: Job) -> tuple[Recipe, Problem]:
     """A thread keeps its last problem for its next slice, and with it the scores that it remembers."""
     variant = job.variant
-    if getattr(_last, "variant", None) != variant.key:
+    if getattr(_last, "files", None) is not job.files:
+        _last.files, _last.variant, _last.key = job.files, None, None
+    if _last.variant != variant.key:
         _last.recipe, _last.variant = Recipe(variant.settings, job.files), variant.key
     key = variant.problem_key, job.seed if _last.recipe.task.noisy else None
-    if getattr(_last, "key", None) != key:
+    if _last.key != key:
         _last.problem, _last.key = _last.recipe.problem(job.seed), key
     _last.problem.threads = _last.problem.unseen.threads = job.threads
     return _last.recipe, _last.problem

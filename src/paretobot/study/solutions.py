@@ -2,12 +2,16 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from paretobot.core.arrays import Array, State
+from paretobot.core.errors import ParetobotError
 
 NEVER = np.iinfo(np.int64).max
 # No vowels, so no id spells a month or an exponent to a spreadsheet; no l, which looks like 1.
@@ -47,7 +51,7 @@ class Solutions(NamedTuple):
         return {f"{prefix}.{name}": array for name, array in self._asdict().items()}
 
     @staticmethod
-    def of(arrays: State, prefix: str) -> "Solutions":
+    def of(arrays: Mapping[str, Array], prefix: str) -> "Solutions":
         return Solutions(*(arrays[f"{prefix}.{name}"] for name in Solutions._fields))
 
     def ids(self, variant: str, seed: int) -> Array:
@@ -70,6 +74,22 @@ def to_bytes(arrays: State) -> bytes:
     return file.getvalue()
 
 
-def from_bytes(data: bytes) -> State:
-    """Each array is read when it is asked for."""
-    return np.load(io.BytesIO(data), allow_pickle=False)
+class _Arrays(NpzFile):
+    """Each array is read, and its checksum tested, when it is asked for."""
+
+    def __getitem__(self, key: str) -> Array:
+        with _undamaged():
+            return super().__getitem__(key)
+
+
+def from_bytes(data: bytes) -> Mapping[str, Array]:
+    with _undamaged():
+        return _Arrays(io.BytesIO(data), allow_pickle=False)
+
+
+@contextmanager
+def _undamaged() -> Iterator[None]:
+    try:
+        yield
+    except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError) as error:
+        raise ParetobotError(f"The study's file is damaged: {error}. Restore it from a copy.") from None

@@ -5,12 +5,10 @@ reader copies what it needs in one short transaction, and the one writer commits
 """
 
 import json
-import platform
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass, fields
-from importlib.metadata import version
 from pathlib import Path
 
 import filelock
@@ -19,6 +17,7 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files
 from paretobot.study.budget import Progress
 from paretobot.study.experiment import Experiment
+from paretobot.study.installation import versions
 
 FILE = "study.sqlite"
 FORMAT = 1
@@ -29,14 +28,13 @@ _SCHEMA = (
     "CREATE TABLE study (experiment TEXT NOT NULL, versions TEXT NOT NULL)",
     "CREATE TABLE files (digest TEXT PRIMARY KEY, data BLOB NOT NULL)",
     f"CREATE TABLE runs (variant TEXT, seed INTEGER, {_PROGRESS}, state BLOB, PRIMARY KEY (variant, seed))",
-    "CREATE TABLE history (variant TEXT, seed INTEGER, generation INTEGER, data BLOB,"
+    "CREATE TABLE history (variant TEXT, seed INTEGER, generation INTEGER, processor TEXT, data BLOB,"
     " PRIMARY KEY (variant, seed, generation))",
     "CREATE TABLE recordings (id TEXT PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE retests (name TEXT PRIMARY KEY, data BLOB NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION}",
     f"PRAGMA user_version = {FORMAT}",
 )
-_LIBRARIES = ("paretobot", "numpy", "numba", "moocore", "mujoco-core")
 
 RunKey = tuple[str, int]
 """A variant's key and a seed."""
@@ -54,6 +52,7 @@ class Checkpoint:
     first_generation: int
     history: bytes
     """What happened during the slice."""
+    processor: str
 
 
 class Store:
@@ -67,7 +66,10 @@ class Store:
         if not self._sql("SELECT count(*) FROM sqlite_master").fetchone()[0]:
             return None
         files = dict(self._sql("SELECT digest, data FROM files"))
-        return Experiment.from_json(self._sql("SELECT experiment FROM study").fetchone()[0], files)
+        try:
+            return Experiment.from_json(self._sql("SELECT experiment FROM study").fetchone()[0], files)
+        except (ValueError, TypeError, KeyError):
+            raise sqlite3.DatabaseError("its experiment is damaged") from None
 
     def versions(self) -> list[dict[str, str]]:
         """Of each different installation that has run the study."""
@@ -85,16 +87,21 @@ class Store:
         query = "SELECT data FROM history WHERE variant = ? AND seed = ? AND generation <= ? ORDER BY generation"
         return [data for (data,) in self._sql(query, (*run, generation))]
 
+    def processors(self) -> dict[RunKey, list[str]]:
+        """The types that each run's slices ran on."""
+        found: dict[RunKey, list[str]] = {}
+        for variant, seed, name in self._sql("SELECT DISTINCT variant, seed, processor FROM history ORDER BY 3"):
+            found.setdefault((variant, seed), []).append(name)
+        return found
+
     def put_experiment(self, experiment: Experiment) -> None:
         if self.experiment() is None:
             for statement in _SCHEMA:
                 self._sql(statement)
             self._sql("INSERT INTO study VALUES ('', '[]')")
-        here = {"python": platform.python_version(), "system": f"{platform.system()} {platform.machine()}"}
-        here |= {library: version(library) for library in _LIBRARIES}
-        versions = self.versions()
-        versions += [] if here in versions else [here]
-        self._sql("UPDATE study SET experiment = ?, versions = ?", (experiment.to_json(), json.dumps(versions)))
+        known = self.versions()
+        known += [] if versions() in known else [versions()]
+        self._sql("UPDATE study SET experiment = ?, versions = ?", (experiment.to_json(), json.dumps(known)))
         self._put_files(experiment.files)
 
     def _put_files(self, files: Files) -> None:
@@ -124,8 +131,8 @@ class Store:
             # A run that cannot resume starts again, and so does its history.
             again = (saved.variant, saved.seed, saved.first_generation)
             self._sql("DELETE FROM history WHERE variant = ? AND seed = ? AND generation >= ?", again)
-            entry = (saved.variant, saved.seed, saved.progress.generations, saved.history)
-            self._sql("INSERT INTO history VALUES (?, ?, ?, ?)", entry)
+            entry = (saved.variant, saved.seed, saved.progress.generations, saved.processor, saved.history)
+            self._sql("INSERT INTO history VALUES (?, ?, ?, ?, ?)", entry)
 
 
 def holds_study(folder: Path) -> bool:
@@ -146,8 +153,10 @@ def transaction(folder: Path, *, write: bool = False) -> Iterator[Store]:
             _check_format(connection, path)
             yield Store(connection)
             connection.execute("COMMIT")
-    except sqlite3.Error as error:
-        raise ParetobotError(f"Cannot {'write' if write else 'read'} {path}: {error}.") from None
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        full = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
+        advice = " Is the disk or your quota full? What was saved is safe: make room, and run again." * full
+        raise ParetobotError(f"Cannot {'write' if write else 'read'} {path}: {error}.{advice}") from None
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from paretobot.core.errors import ParetobotError, unknown
+from paretobot.core.errors import ParetobotError, shortened, unknown
 from paretobot.core.settings import Typed
 from paretobot.study.tables import PARTS, Table, flatten, is_under
 
@@ -29,7 +29,7 @@ def read_axes(sweep: Table) -> Axes:
     for axis, values in sweep.items():
         values = values.items() if isinstance(values, Typed) else values
         if not isinstance(values, list) or not values:
-            raise ParetobotError(f"sweep.{axis} must be a list of at least one value; got {values!r}.")
+            raise ParetobotError(f"sweep.{axis} must be a list of at least one value; got {shortened(repr(values))}.")
         axes[axis] = [_choice(axis, value) for value in values]
     return axes
 

@@ -1,26 +1,51 @@
-"""The places where slices run: a thread of this process, and a process for each further job."""
+"""The places where slices run. On this machine: a thread of this process, and a process for each further job."""
 
 import os
 import signal
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
+from paretobot.study.parcels import Courier, Returned, WorkersError
 from paretobot.study.slices import Job, advance, prepare
 from paretobot.study.store import Checkpoint
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_MAX_DEATHS_IN_A_ROW = 3
+KEEP_DYING = "Workers keep dying, perhaps for lack of memory. Try fewer at once."
 
 
-class ThisProcess:
+class Worker(ABC):
+    @property
+    def slots(self) -> int:
+        """How many slices it can run at once, just now."""
+        return 1
+
+    @property
+    def starting(self) -> list[Future[Any]]:
+        """What will give it slots by ending."""
+        return []
+
+    @abstractmethod
+    def submit(self, job: Job) -> Future[Any]: ...
+
+    def result(self, future: Future[Any]) -> Checkpoint | None:
+        """What became of a slice that is done, or None if it must be submitted again."""
+        return future.result()
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class ThisProcess(Worker):
     """It has everything loaded already, so a small study never waits for a worker to start."""
 
     def __init__(self, stop: threading.Event) -> None:
-        self._executor: Executor = ThreadPoolExecutor(1)
-        self._stop = stop
+        self._executor, self._stop = ThreadPoolExecutor(1), stop
 
     def submit(self, job: Job) -> Future[Checkpoint]:
         return self._executor.submit(advance, job, self._stop)
@@ -29,13 +54,19 @@ class ThisProcess:
         self._executor.shutdown(cancel_futures=True)
 
 
-class OtherProcess:
+class OtherProcess(Worker):
     """A loky process, which unlike those of `multiprocessing` does not run the user's script again."""
 
     def __init__(self, example: Job) -> None:
+        self._example, self._courier = example, Courier(example.files, checks=False)
+        self._deaths = 0
+        self._start()
+
+    def _start(self) -> None:
         import loky
         from loky.backend import get_context
 
+        self._given: set[Future[Returned]] = set()
         with _signals_held():
             self._executor = loky.ProcessPoolExecutor(
                 1,
@@ -44,16 +75,46 @@ class OtherProcess:
                 initargs=(os.getpid(),),
                 env={"OPENBLAS_NUM_THREADS": "1"},
             )
-            self.ready: Future[None] = self._executor.submit(_warm_up, example)
+            self._ready: Future[Returned] = self._courier.send(self._executor, self._example, _warm_up)
 
-    def submit(self, job: Job) -> Future[Checkpoint]:
-        return self._executor.submit(advance, job)
+    @property
+    def slots(self) -> int:
+        return int(self._ready.done())
+
+    @property
+    def starting(self) -> list[Future[Any]]:
+        return [] if self._ready.done() else [self._ready]
+
+    def submit(self, job: Job) -> Future[Returned]:
+        try:
+            future = self._courier.send(self._executor, job)
+        except BrokenExecutor as error:
+            future = Future()
+            future.set_exception(error)
+        self._given.add(future)
+        return future
+
+    def result(self, future: Future[Returned]) -> Checkpoint | None:
+        current = future in self._given
+        self._given.discard(future)
+        try:
+            returned = future.result()
+        except BrokenExecutor:
+            if current:
+                self._replace()
+            return None
+        self._deaths = 0
+        return self._courier.receive(returned)
+
+    def _replace(self) -> None:
+        self._deaths += 1
+        if self._deaths >= _MAX_DEATHS_IN_A_ROW:
+            raise WorkersError(KEEP_DYING)
+        self.close()
+        self._start()
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
-
-
-Worker = ThisProcess | OtherProcess
 
 
 @contextmanager

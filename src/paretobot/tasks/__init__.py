@@ -19,6 +19,7 @@ from paretobot.tasks.body import Body, Entry
 from paretobot.tasks.noise import Episodes, Noise
 
 MAX_STEPS = 1_000_000
+_TRIALS_AT_ONCE, _TAPE_BYTES = 128, 100_000_000
 
 
 class Simulator(ABC):
@@ -46,7 +47,7 @@ class Simulator(ABC):
     """Whether `run` makes use of threads."""
     least_batch: int = 1
     """A smaller batch takes as much memory as this many genomes."""
-    costly: bool
+    costly: bool = True
     """Whether a trial costs far more than scoring it. If so, nothing is simulated twice to save scoring."""
 
     @abstractmethod
@@ -64,17 +65,17 @@ class Simulator(ABC):
         """The robot as a file that begins with the comment `heading`, and any files that it names."""
         raise ParetobotError("This task has no robot to export.")
 
-    @abstractmethod
     def batch_size(self, channels: Collection[str]) -> int:
         """The most genomes to give `run` at once."""
+        return max(1, min(_TRIALS_AT_ONCE // self.trials, _TAPE_BYTES // (self.trace_bytes(channels, self.steps) + 1)))
 
     def facts(self) -> dict[str, str]:
         """Figures by which a user can see that the files were read at the right scale."""
         return {}
 
-    @abstractmethod
     def scene(self) -> dict[str, Any]:
-        """What a picture of a trial needs besides the trace, as plain data."""
+        """What a picture of a trial needs besides the trace, as plain data. With no scene, its signals are plotted."""
+        return {"kind": "none"}
 
     def trace_bytes(self, channels: Collection[str], steps: int) -> int:
         """The size of one genome's trace."""
@@ -98,13 +99,13 @@ class Task(Settings, ABC):
     def build(self, files: Files, episodes: Episodes, body: Mapping[str, Entry]) -> Simulator: ...
 
     @property
-    @abstractmethod
     def noisy(self) -> bool:
         """Whether trials depend on the episodes that it is built with."""
+        return False
 
-    @abstractmethod
     def one_episode(self) -> Self:
         """The same task, run once from each of its starts."""
+        return self
 
     def usual_measures(self) -> list[str]:
         """The measures of an experiment that names none."""

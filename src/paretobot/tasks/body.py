@@ -41,9 +41,9 @@ class Entry(Settings):
         return self
 
 
-def read_entries(table: Mapping[str, Any]) -> dict[str, Entry]:
-    if len(table) > MAX_ENTRIES:
-        raise ParetobotError(f"body has more than the limit of {MAX_ENTRIES:,} entries.")
+def read_entries(table: Any) -> dict[str, Entry]:
+    if not isinstance(table, dict) or len(table) > MAX_ENTRIES:
+        raise ParetobotError(f"body must be a table of at most {MAX_ENTRIES:,} entries.")
     entries = {}
     # In order of name, so that the genome does not depend on how the file is laid out.
     for name, value in sorted(table.items()):

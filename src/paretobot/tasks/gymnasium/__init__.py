@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, JsonValue
 
-from paretobot.core.errors import ParetobotError
+from paretobot.core.errors import ParetobotError, missing_extra
 from paretobot.core.files import Files
 from paretobot.core.settings import FREE_KEYS
 from paretobot.tasks import MAX_STEPS, TASKS, Simulator, Task
@@ -40,8 +40,6 @@ class Gymnasium(Task):
             raise ParetobotError("An environment's body cannot evolve. The mujoco task takes Gymnasium's model files.")
         try:
             from paretobot.tasks.gymnasium.simulator import GymnasiumSimulator
-        except ModuleNotFoundError as error:
-            raise ParetobotError(
-                f'The gymnasium task needs {error.name}. In your clone of paretobot: pip install ".[gymnasium]"'
-            ) from None
+        except ModuleNotFoundError:
+            raise missing_extra("The gymnasium task", "gymnasium") from None
         return GymnasiumSimulator(self, episodes)

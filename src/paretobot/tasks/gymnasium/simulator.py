@@ -1,6 +1,6 @@
 """Episodes of an environment, stepped side by side so that one compiled call decides all their actions."""
 
-import importlib
+import importlib.util
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 
 from paretobot.core.arrays import Array, State
-from paretobot.core.errors import ParetobotError
+from paretobot.core.errors import ParetobotError, missing_extra
 from paretobot.core.policy import Brains, Policy
 from paretobot.core.trace import Channel, Ending, Trace
 from paretobot.core.usercode import blaming_users
@@ -21,12 +21,10 @@ from paretobot.tasks.noise import Episodes
 if TYPE_CHECKING:
     from paretobot.tasks.gymnasium import Gymnasium
 
-_ENVIRONMENTS_AT_ONCE = 64
 _USUAL_STEPS = 1000
 
 
 class GymnasiumSimulator(Simulator):
-    costly = True
     # An environment may end an episode for success as well as for failure.
     early_is_bad = False
 
@@ -34,6 +32,8 @@ class GymnasiumSimulator(Simulator):
         self._task, self.trials = task, task.episodes
         self._seeds = episodes.stream("resets").integers(2**31, size=self.trials).tolist()
         if task.env not in gymnasium.registry and ":" not in task.env:
+            if not importlib.util.find_spec("mo_gymnasium"):
+                raise missing_extra(f"{task.env} is not one of Gymnasium's own environments. MO-Gymnasium", "gymnasium")
             importlib.import_module("mo_gymnasium")
         env = self._make(None)
         self.steps = task.steps or (env.spec and env.spec.max_episode_steps) or _USUAL_STEPS
@@ -62,9 +62,6 @@ class GymnasiumSimulator(Simulator):
         except Exception as error:
             cause = error if isinstance(error, ParetobotError | gymnasium.error.Error) else repr(error)
             raise ParetobotError(f"The environment {self._task.env} failed: {cause}") from error
-
-    def batch_size(self, channels: Collection[str]) -> int:
-        return max(1, _ENVIRONMENTS_AT_ONCE // self.trials)
 
     def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
         count = len(policy.weights) * self.trials
@@ -111,6 +108,3 @@ class GymnasiumSimulator(Simulator):
         return Trace(
             {n: a.reshape(-1, self.trials, *a.shape[1:]) for n, a in arrays.items()}, self.channels, steps, ports
         )
-
-    def scene(self) -> dict[str, Any]:
-        return {"kind": "none"}

@@ -33,12 +33,10 @@ if TYPE_CHECKING:
     from paretobot.tasks.mujoco import Mujoco
 
 _FRESH, _STALE = mujoco.mjtStage.mjSTAGE_VEL.value, mujoco.mjtStage.mjSTAGE_NONE.value
-_SIMULATIONS_AT_ONCE = 128
-_TAPE_BYTES = 100_000_000
 
 
 class MujocoSimulator(Simulator):
-    costly = threaded = True
+    threaded = True
 
     def __init__(self, task: "Mujoco", rig: Rig, episodes: Episodes, body: Mapping[str, Entry]) -> None:
         self._shaper = Shaper(rig, body, task.motors.span)
@@ -74,11 +72,6 @@ class MujocoSimulator(Simulator):
         self._frictions = self._factors("friction", task.noise.friction, 1)
         self._fixed = Builds([self.model], rig.start[None], np.array([self.size]))
         self._batch: Batch | None = None
-
-    def batch_size(self, channels: Collection[str]) -> int:
-        return max(
-            1, min(_SIMULATIONS_AT_ONCE // self.trials, _TAPE_BYTES // (self.trace_bytes(channels, self.steps) + 1))
-        )
 
     def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
         count = len(policy.weights) * self.trials

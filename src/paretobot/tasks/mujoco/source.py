@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, ValidationInfo, model_validator
 
-from paretobot.core.errors import ParetobotError, unknown
+from paretobot.core.errors import ParetobotError, missing_extra, unknown
 from paretobot.core.files import Files, keep, read_bytes, read_text
 from paretobot.core.settings import Settings, locate, presets
 
@@ -84,7 +84,7 @@ def _located(name: str) -> Path:
         return locate(name, "robot", ROBOTS)
     package = importlib.util.find_spec("gymnasium")
     if not (package and package.origin):
-        raise ParetobotError(f'{name} needs Gymnasium. In your clone of paretobot: pip install ".[gymnasium]"')
+        raise missing_extra(name, "gymnasium")
     models = {f"gymnasium:{path.name}": path for path in Path(package.origin).parent.glob("envs/mujoco/assets/*.xml")}
     if name not in models:
         raise unknown("robot", name, models)

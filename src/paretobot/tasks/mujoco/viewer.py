@@ -12,7 +12,7 @@ import mujoco
 import numpy as np
 
 from paretobot.core.arrays import Array
-from paretobot.core.errors import ParetobotError
+from paretobot.core.errors import ParetobotError, missing_extra
 from paretobot.tasks.mujoco.anatomy import Model
 from paretobot.tasks.mujoco.rig import Rig
 
@@ -84,7 +84,7 @@ def _require_window() -> None:
         import glfw  # type: ignore[import-untyped, import-not-found, unused-ignore]
         import mujoco.viewer  # noqa: F401
     except ImportError:
-        raise ParetobotError('The 3D viewer needs GLFW: in a clone of paretobot, pip install ".[view]".') from None
+        raise missing_extra("The 3D viewer", "view") from None
     # Under mjpython, only the viewer's own thread may touch windows.
     if sys.platform == "darwin":
         return

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from paretobot.core.errors import ParetobotError
 from paretobot.core.settings import Settings, presets
@@ -19,6 +19,10 @@ Pair = Annotated[list[Number], Field(min_length=2, max_length=2)]
 Triple = Annotated[list[Number], Field(min_length=3, max_length=3)]
 Quad = Annotated[list[Number], Field(min_length=4, max_length=4)]
 Team = Annotated[list[Triple], Field(min_length=1, max_length=MAX_ROBOTS)]
+Start = Annotated[
+    Annotated[Triple, Tag("one robot")] | Annotated[Team, Tag("a team")],
+    Discriminator(lambda start: "a team" if isinstance(start, list) and list in map(type, start) else "one robot"),
+]
 
 
 class Arena(Settings):
@@ -30,9 +34,7 @@ class Arena(Settings):
     """Round obstacles: [x, y, radius]."""
     solid: bool = False
     """Whether the walls are closed outlines, with free space only inside an odd number of them, as in an image."""
-    starts: (
-        Annotated[list[Triple | Team], Field(min_length=1, max_length=1000)] | Annotated[int, Field(ge=1, le=1000)]
-    ) = 3
+    starts: Annotated[list[Start], Field(min_length=1, max_length=1000)] | Annotated[int, Field(ge=1, le=1000)] = 3
     """One for each trial, [x, y, heading], or a list of those for a team; or how many to choose in free space."""
     centre: Pair | None = None
     """The point that a preferred robot circles: [x, y]."""
