@@ -19,25 +19,32 @@ class Process(NamedTuple):
     output: str
 
 
+# A process starts with the peak memory of its parent, so a small one stands between.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *sys.argv[1:]], os.environ), 0)
+print("\\n", time.perf_counter() - started, usage.ru_maxrss / 1024, end="")
+sys.exit(bool(status))
+"""
+
+
 def timed(*words, cores=None, env=None):
     """Run Python with these arguments in an empty folder."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *map(str, words)],
+    with tempfile.TemporaryDirectory() as folder:
+        process = subprocess.run(
+            [sys.executable, "-S", "-c", _LAUNCHER, *map(str, words)],
             cwd=folder,
-            stdout=output,
+            stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            text=True,
             env=os.environ | (env or {}),
             preexec_fn=lambda: os.sched_setaffinity(0, CORES[:cores]),
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        output.seek(0)
-        text = output.read()
-    if status:
+    text, _, figures = process.stdout.rpartition("\n")
+    if process.returncode:
         raise SystemExit(text)
-    return Process(seconds, usage.ru_maxrss / 1024, text)
+    return Process(*map(float, figures.split()), text)
 
 
 def paretobot(*words, **options):

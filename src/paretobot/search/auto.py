@@ -15,7 +15,7 @@ from paretobot.core.arrays import Array, State, spans
 from paretobot.core.genome import Space
 from paretobot.search import ALGORITHMS, MAX_POPULATION, Algorithm, Feedback, Search
 from paretobot.search.pool import Elitist
-from paretobot.search.ranking import crowding, firsts, rank
+from paretobot.search.ranking import crowding, firsts, neighbours, rank
 from paretobot.search.strategy import Strategy, weighted
 
 _RANDOM_START = 96
@@ -28,7 +28,10 @@ _CROSSOVER, _NEIGHBOURS, _FLIPS, _LINE = 0.3, 10, 1.5, 0.3
 _HALF_SHARE_GENES = 50
 """With this many real genes, the evolution strategy gets half of each generation."""
 _STRATEGY_STEP = 0.3
-_ATTEMPTS = 20
+_ATTEMPTS, _SPARE = 8, 3
+"""Breeding makes `_SPARE` times the children that are wanted, as many will have been tried before."""
+_FRONT_PER_CHILD = 8
+_GREED = 1.5
 
 
 @ALGORITHMS.add("auto")
@@ -36,7 +39,7 @@ class Auto(Algorithm):
     """Breeds from the front by hypervolume, with an evolution strategy for real genes. The default."""
 
     population: int = Field(32, ge=4, le=MAX_POPULATION)
-    """Genomes in a generation."""
+    """Genomes in a generation, or an eighth of the front if that is more: ranking it then costs little a genome."""
     diversity: bool = False
     """Also reward a robot for ending its trials where others do not. This steers the search, and is no score."""
 
@@ -69,40 +72,48 @@ class _Run(Elitist):
 
     def ask(self) -> Array:
         random = self._asked < _RANDOM_START
-        self._asked += self.size
-        sampled = 0 if random else int(self.size * self._reals / (self._reals + _HALF_SHARE_GENES)) // 2 * 2
+        size = max(self.size, len(self.population) // _FRONT_PER_CHILD)
+        self._asked += size
+        sampled = 0 if random else int(size * self._reals / (self._reals + _HALF_SHARE_GENES)) // 2 * 2
         self._draws, batches = self._draws[:0], []
         if sampled >= 4:
             self._strategy = self._restarted() if self._strategy.stalled else self._strategy
             self._draws = self._strategy.draws(sampled, self.rng)
             batches.append(self.space.valid(self._strategy.mean + self._draws * self._strategy.deviations))
         for attempt in range(_ATTEMPTS + 1):
-            wanted = self.size - sum(map(len, batches))
-            if wanted:
-                # Half way, the parents' surroundings are used up. At the end, perhaps the whole space is.
-                fresh = self.space.sample(wanted, self.rng) if random or 2 * attempt > _ATTEMPTS else self._bred(wanted)
-                batches.append(fresh if attempt == _ATTEMPTS else fresh[self._unseen(fresh)])
+            wanted = size - sum(map(len, batches))
+            if not wanted:
+                break
+            # Half way, the parents' surroundings are used up. At the end, perhaps the whole space is.
+            if random or 2 * attempt > _ATTEMPTS:
+                fresh = self.space.sample(wanted, self.rng)
+                batches.append(fresh if attempt == _ATTEMPTS else fresh[self._unseen(fresh, wanted)])
+                continue
+            odds = self.merits**_GREED / (1 + self.children)
+            mothers = self.rng.choice(len(odds), wanted * (1 if self._reals else _SPARE), p=odds / odds.sum())
+            fresh = self._bred(mothers)
+            rows = self._unseen(fresh, wanted)
+            self.children += np.bincount(mothers[: rows[-1] + 1 if len(rows) == wanted else None], minlength=len(odds))
+            batches.append(fresh[rows])
         return np.concatenate(batches)
 
-    def _unseen(self, genomes: Array) -> list[int]:
-        """The rows that have not been asked for, which from now on have."""
+    def _unseen(self, genomes: Array, wanted: int) -> list[int]:
+        """The first rows that have not been asked for, which from now on have."""
         words, rows = genomes.view(np.uint32).astype(np.uint64), []
         for row, key in enumerate(((words ^ words >> 16) * self._salts).sum(axis=1).tolist()):
             if key not in self._seen:
                 self._seen[key] = None
                 rows.append(row)
+                if len(rows) == wanted:
+                    break
         if len(self._seen) > _REMEMBERED:
             self._seen = dict.fromkeys(islice(self._seen, _REMEMBERED // 2, None))
         return rows
 
-    def _bred(self, count: int) -> Array:
-        rng, space = self.rng, self.space
-        odds = self.merits / (1 + self.children)
-        mothers = rng.choice(len(odds), count, p=odds / odds.sum())
-        np.add.at(self.children, mothers, 1)
-        apart = sum(np.square(column[mothers, None] - column) for column in _scaled(self.costs)[0].T)
-        near = min(_NEIGHBOURS, len(odds) - 1)
-        fathers = np.argpartition(apart, near, axis=1)[np.arange(count), rng.integers(near + 1, size=count)]
+    def _bred(self, mothers: Array) -> Array:
+        rng, space, count = self.rng, self.space, len(mothers)
+        places = rng.integers(min(_NEIGHBOURS + 1, len(self.costs)), size=count)
+        fathers = neighbours(_scaled(self.costs)[0], mothers, places)
         mother, father, shape = self.population[mothers], self.population[fathers], (count, space.size)
 
         children = np.where((rng.random((count, 1)) < _CROSSOVER) & (rng.random(shape) < 0.5), father, mother)
@@ -153,8 +164,10 @@ class _Run(Elitist):
 
 def _scaled(costs: Array) -> tuple[Array, Array]:
     """From 0 to 1 in each objective, and the ranges that were divided by."""
-    costs = np.nan_to_num(costs)
-    return (costs - costs.min(axis=0)) / spans(costs), spans(costs)
+    # NumPy reduces along a contiguous axis many times faster.
+    costs = np.asfortranarray(np.where(np.isnan(costs), 0, costs))
+    ranges = spans(costs)
+    return (costs - costs.min(axis=0)) / ranges, ranges
 
 
 def _contributions(front: Array) -> Array:

@@ -68,3 +68,30 @@ def _crowding(costs: Array, orders: Array, ranks: Array) -> Array:
             if last >= 0:
                 distance[last] = np.inf
     return distance
+
+
+def neighbours(points: Array, around: Array, places: Array) -> Array:
+    """For each index in `around`, that of the point in that place by distance from it: 0 is the nearest."""
+    centres, rows = np.unique(around, return_inverse=True)
+    return _nearest(np.ascontiguousarray(points.T), centres, int(places.max()) + 1)[rows, places]
+
+
+@kernel
+def _nearest(points: Array, centres: Array, count: int) -> Array:
+    """(centre, count) indices into (axis, point) points, the nearest first."""
+    found = np.zeros((len(centres), count), np.int64)
+    squares, least = np.empty(points.shape[1]), np.empty(count)
+    for row, centre in enumerate(centres):
+        squares[:], least[:] = 0, np.inf
+        for axis in range(len(points)):
+            along, middle = points[axis], points[axis, centre]
+            for point in range(len(squares)):
+                squares[point] += (along[point] - middle) ** 2
+        for point, square in enumerate(squares):
+            if square < least[count - 1]:
+                place = count - 1
+                while place and square < least[place - 1]:
+                    least[place], found[row, place] = least[place - 1], found[row, place - 1]
+                    place -= 1
+                least[place], found[row, place] = square, point
+    return found
