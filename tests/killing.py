@@ -1,5 +1,7 @@
 """Killing runs at random moments, and seeing what is left."""
 
+import ctypes
+import os
 import subprocess
 from pathlib import Path
 
@@ -17,6 +19,12 @@ def members(group):
         except OSError:
             continue
     return found
+
+
+def obey_permissions():
+    """For a child process: PR_CAPBSET_DROP of CAP_DAC_OVERRIDE, by which root could write anywhere."""
+    if os.geteuid() == 0:
+        ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)
 
 
 def results(folder):

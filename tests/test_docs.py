@@ -4,21 +4,60 @@ A block that names a file after its language is saved as that file. Other Python
 `paretobot` commands in shell blocks, in which ID stands for the last solution picked.
 """
 
+import importlib
+import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
+import dask
 import pytest
 from driving import cli, written
 
+import paretobot as pb
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-GUIDES = ["experiments", "studies", "wheeled", "legged", "own-code", "hardware", "search"]
+GUIDES = "tutorial teaching research hardware experiments studies wheeled legged teams-and-bodies own-code search"
 
 
-@pytest.mark.parametrize("guide", GUIDES)
+@pytest.mark.parametrize("guide", GUIDES.split())
 def test_examples_run(guide):
-    blocks = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / "docs" / f"{guide}.md").read_text("utf-8"), re.M | re.S)
+    run_examples(ROOT / "docs" / f"{guide}.md")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
+def test_the_cluster_examples_run(monkeypatch):
+    """The stand-in for SLURM starts the first job, and leaves the others in the queue."""
+    written("bin/sbatch", '#!/bin/sh\nif mkdir job; then cp "$1" job/run; bash job/run >job/log 2>&1 & fi\necho $$')
+    written("bin/scancel", "#!/bin/sh")
+    for script in Path("bin").iterdir():
+        script.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}:{os.environ['PATH']}")
+    importlib.import_module("dask_jobqueue")
+    loopback = {
+        "jobqueue.slurm.scheduler-options": {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"},
+        "jobqueue.slurm.worker-extra-args": ["--host", "127.0.0.1", "--no-dashboard"],
+    }
+    with dask.config.set(loopback):
+        run_examples(ROOT / "docs/clusters.md")
+    assert len(pb.Study("runs/maze").runs) == 20
+
+
+def test_the_readmes_examples_run():
+    written("my_robot.urdf", re.search(r"```xml \S+\n(.*?)```", (ROOT / "docs/legged.md").read_text("utf-8"), re.S)[1])
+    run_examples(
+        ROOT / "README.md", shorter={"budget.seconds=120": "budget.evaluations=600", "distance>=2": "distance>0"}
+    )
+
+
+def test_the_page_of_settings_is_what_the_code_says():
+    assert (ROOT / "docs/settings.md").read_text("utf-8") == cli("list", "--markdown").out
+
+
+def run_examples(page, shorter=None):
+    blocks = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
     assert blocks
     picked = None
     for language, file, text in blocks:
@@ -27,8 +66,8 @@ def test_examples_run(guide):
         elif language == "python":
             exec(text, {"__name__": "example"})
         elif language == "sh":
-            for line in text.splitlines():
-                words = [picked if word == "ID" else word for word in shlex.split(line)[1:]]
+            for line in re.findall("^paretobot .*", text, re.M):
+                words = [({"ID": picked} | (shorter or {})).get(word, word) for word in shlex.split(line, True)[1:]]
                 outcome = cli(*words, *["--jobs", 1] * (words[0] == "run"))
                 assert outcome.code == 0, f"{line}\n{outcome.out}{outcome.err}"
                 picked = outcome.out.split()[0] if words[0] == "pick" else picked

@@ -1,6 +1,5 @@
 """What goes wrong around a study. Signals and dead workers are in test_processes.py."""
 
-import ctypes
 import os
 import sqlite3
 import subprocess
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driving import PARETOBOT, SMALL, cli, csv_of, evaluations, run_small, sets, snapshot, start, wait_until, written
-from killing import killed_until_done, members, results
+from killing import killed_until_done, members, obey_permissions, results
 
 import paretobot as pb
 from paretobot.study.store import locked
@@ -67,11 +66,6 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(expected):
 
 
 def test_a_read_only_study_is_read_and_left_as_it_is():
-    def obey_permissions():
-        # PR_CAPBSET_DROP of CAP_DAC_OVERRIDE, by which root could write anywhere.
-        if os.geteuid() == 0:
-            ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)
-
     front = csv_of(run_small(out="study").folder)
     for path in [*Path("study").iterdir(), Path("study")]:
         path.chmod(0o555)

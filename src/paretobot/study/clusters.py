@@ -74,6 +74,11 @@ class Cluster(Borrowed):
             self._slots, self._counted = min(threads, self._most or threads), time.monotonic()
         return self._slots
 
+    @property
+    def room(self) -> int:
+        """A cluster that starts workers on demand must be shown some."""
+        return max(self.slots, 1)
+
     def submit(self, job: Job) -> Future[Returned]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")

@@ -91,7 +91,7 @@ class Scheduler:
         if self.stop.is_set():
             # A run that cannot be saved half way is not worth waiting for, nor is one that has no worker.
             return any(job.variant.resumable and worker.slots for worker, job in self._running.values())
-        slots, busy = {worker: worker.slots for worker in self._workers}, Counter(w for w, _ in self._running.values())
+        slots, busy = {worker: worker.room for worker in self._workers}, Counter(w for w, _ in self._running.values())
         places = max(sum(slots.values()), len(slots))
         # A second slice in hand spares a worker the wait for its next, until runs get too few to share out.
         for depth in range(1, 2 + (self.unfinished > 4 * places)):

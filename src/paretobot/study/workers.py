@@ -26,6 +26,11 @@ class Worker(ABC):
         return 1
 
     @property
+    def room(self) -> int:
+        """How many slices to give it."""
+        return self.slots
+
+    @property
     def starting(self) -> list[Future[Any]]:
         """What will give it slots by ending."""
         return []

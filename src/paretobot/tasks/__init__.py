@@ -116,6 +116,7 @@ class RobotTask(Task):
     """A task whose episodes are all alike unless it is given noise."""
 
     noise: Noise = Field({}, validate_default=True)
+    """Each is a standard deviation. With any, users see scores from episodes that the search never met."""
 
     @property
     def noisy(self) -> bool:

@@ -72,7 +72,9 @@ class Mujoco(RobotTask):
     fall_angle: float | None = Field(None, gt=0, le=180)
     """A trial ends when the robot tilts further than this, in degrees."""
     motors: Motors = Field({}, validate_default=True)
+    """What drives the joints, and its limits."""
     noise: BodyNoise = Field({}, validate_default=True)
+    """Each is a standard deviation. With any, users see scores from episodes that the search never met."""
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
