@@ -15,7 +15,7 @@ from timing import main, row
 
 import paretobot as pb
 from paretobot.analysis.indicators import hypervolume, reference_point
-from paretobot.study.display import counted
+from paretobot.core.words import counted
 
 FIRST_SEED = 100
 A1 = Path(pybullet_data.getDataPath()) / "a1/a1.urdf"

@@ -230,3 +230,36 @@ def test_a_study_with_a_body_resumes_sweeps_and_retests():
     retest = pb.Study(study.folder).retest(quiet=True)
     assert retest.distance_mean.tolist() == retest.distance.tolist()
     assert "body.legs" in cli("run", study.folder, "--out", study.folder, "--set", "body.legs.tied=true").err
+
+
+ODD = """<mujoco><worldbody><body name="trunk" pos="0 0 1"><freejoint/><geom size=".05"/><site name="top"/>
+<body name="thigh" pos="0 0 -.1"><joint name="hip" axis="0 1 0"/><joint name="twist" pos="0 0 -.15"/>
+ <inertial pos="0 0 -.15" mass="1" diaginertia=".01 .02 .03"/><geom type="capsule" fromto="0 0 0 0 0 -.3" size=".02"/>
+ <body name="camera" pos=".35 0 0"><geom size=".01"/></body>
+ <body name="shin" pos="0 0 -.3"><joint axis="0 1 0"/><geom size=".02"/><site name="knee"/></body>
+</body></body></worldbody>
+<tendon><spatial name="cord" range="0 .8"><site site="top"/><site site="knee"/></spatial></tendon>
+<equality><connect body1="thigh" body2="trunk" anchor="0 0 -.2"/></equality>
+<actuator><position joint="hip" kp="5"/><velocity joint="hip"/></actuator></mujoco>"""
+
+
+def test_a_flat_link_with_a_camera_two_joints_two_motors_and_a_tendon():
+    def odd(longest):
+        body = {
+            "leg": {"sets": "length", "of": "thigh", "range": [0.5, longest]},
+            "s": {"sets": "strength", "range": [0.1, 2]},
+        }
+        task = {"name": "mujoco", "robot": written("odd.xml", ODD), "steps": 2, "motors.max_torque": 5}
+        return pb.Experiment.load("quadruped", {"task": task, "body": body}).problem()
+
+    problem = odd(2)
+    assert [measure.name for measure in problem.measures] == ["body.leg", "body.s.hip", "body.s.hip_1"]
+    assert np.isfinite(problem.evaluate(problem.sample(100, seed=0))).all()
+    model = problem.task.shaped(np.array([2, 2, 0.1])).model
+    assert [model.body("shin").pos[2], model.joint("twist").pos[2], model.eq_data[0, 2]] == pytest.approx(
+        [-0.6, -0.3, -0.4]
+    )
+    assert model.body("camera").pos == pytest.approx([0.35, 0, 0])
+    assert model.jnt_actfrcrange[model.joint("hip").id] == pytest.approx([-10, 10])
+    with pytest.raises(pb.ParetobotError, match="the tendon cord starts past its limit"):
+        odd(3)

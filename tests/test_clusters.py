@@ -36,12 +36,12 @@ def expected(tmp_path_factory):
 
 
 def on(where):
-    return start("run", "looping-maze", "--seeds", 4, "--out", "study", "--scheduler", where.address, *sets(LONG))
+    return start("run", "looping-maze", "--seeds", 4, "--out", "study", "--scheduler", where, *sets(LONG))
 
 
 def test_a_killed_worker_and_a_lost_scheduler_change_nothing(expected):
     with cluster(2) as first:
-        process = on(first)
+        process = on(first.folder / "scheduler.json")
         wait_until(lambda: evaluations("study"))
         first.workers[0].kill()
         seen = evaluations("study")
@@ -52,11 +52,11 @@ def test_a_killed_worker_and_a_lost_scheduler_change_nothing(expected):
     assert "Lost the connection" in err
     assert "Traceback" not in err, err
     with cluster(0) as second:
-        process = on(second)
+        process = on(second.address)
         assert any("Waiting for workers" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert f"paretobot run study --scheduler {second.address}" in process.communicate(timeout=60)[1]
-        process = on(second)
+        process = on(second.address)
         second.add_workers(1)
         assert process.wait(timeout=120) == 0
     assert csv_of("study") == expected

@@ -31,6 +31,12 @@ def test_slices_and_extensions_change_nothing(monkeypatch):
     assert both_fronts("parts") == both_fronts("whole")
 
 
+def test_a_sweep_gains_an_algorithm_whose_usual_population_differs():
+    for names in (["auto"], ["auto", "pde"], ["nsga2"]):
+        study = pb.run("looping-maze-team", {"sweep.algorithm.name": names, "budget.generations": 1}, out="a", jobs=1)
+    assert [run.progress.evaluations for run in study.runs] == [32, 30, 100]
+
+
 def test_a_seed_gives_the_same_alone_and_among_others():
     among = run_small(seeds=3, out="among").front()
     assert run_small(seeds=[1], out="alone").front().equals(among[among.seed == 1].reset_index(drop=True))

@@ -172,3 +172,28 @@ def test_an_impossible_team_is_refused(setting, cause):
     written("close.toml", "starts = [[[0, 0, 0], [0.05, 0, 0]]]")
     assert cause in cli("run", "looping-maze-team", "--set", "objectives=move,spread", "--set", setting).err
     assert not Path("runs").exists()
+
+
+def test_users_team_objectives_and_flags_mean_what_they_say():
+    @pb.objective(maximise=True, team=True)
+    def driving(trace):
+        return trace.alive.sum(axis=1)
+
+    @pb.objective(maximise=True, needs=["start"])
+    def east(trace):
+        return trace["start"][:, 0, 0] > 0
+
+    problem, _ = load([driving, east, "trial_length"])
+    scores = problem.evaluate(good_drivers(40))
+    assert scores[:, 0] == pytest.approx(scores[:, 2] * 4 / 200)
+    assert not scores[:, 1].any()
+    with pytest.raises(pb.ParetobotError, match="returned shape"):
+        load([pb.objective(maximise=True, team=True)(lambda trace: trace["length"].mean(axis=2))], robots=3)
+
+
+def test_check_doubts_a_teammate_outside_the_room():
+    starts = "task.arena.starts=[[[-0.13, -0.13, 0], [15, 15, 0]]]"
+    assert (
+        "(15, 15) is beyond all the walls"
+        in cli("check", "looping-maze", "--set", "task.robots=2", "--set", starts).out
+    )

@@ -163,39 +163,37 @@ class Problem:
 
     def _for_team(self, objective: Objective) -> Objective:
         task = self.task
-        averaged = task.controllers > 1 and not task.by_worst and not {*SIZES}.isdisjoint(objective.needs or ())
+        averaged = task.controllers > 1 and not task.by_worst and not {*SIZES}.isdisjoint(objective.needs)
         return replace(objective, by_worst=task.by_worst, whole=objective.whole and not averaged)
 
     def _fitted(self, objective: Objective) -> Objective:
-        """With the channels that it reads, which a trial run shows if it does not say."""
-        if objective.needs is None:
-            self._check_size(self.task.channels, self.task.steps)
-            # An axis that was summed by mistake must not pass for the genomes'.
-            count = next(
-                size for size in (2, 3, 5, 7) if size not in (self.task.robots, self.task.trials, self.task.steps)
-            )
-            with blaming_users(), np.errstate(all="ignore"):
-                genomes = self.sample(2 * count - 1, seed=0)
-                first, second = (
-                    self.trace(part, self.channels, self.task.steps) for part in (genomes[:count], genomes[count - 1 :])
-                )
-                objective = objective.tried_on(first)
-                if not np.isclose(objective(first)[-1], objective(second.read_only())[0], rtol=1e-5, equal_nan=True):
-                    raise ParetobotError(
-                        f"{objective.name} gave one genome different values in two batches. It must use no random "
-                        "numbers, and nothing from other genomes: give axis= to max, mean and the like."
-                    )
-                return objective
+        """With the channels that it reads, which for a user's function a trial run shows."""
         for channel in objective.needs:
             if channel not in self.channels:
                 raise ParetobotError(
                     f"{objective.name} needs the channel {channel!r}, which this task does not record."
                     + " A team does: set task.robots." * (channel == "teammate_distance")
                 )
-        return objective
+        if objective.trusted:
+            return objective
+        self._check_size(self.task.channels, self.task.steps)
+        # An axis that was summed by mistake must not pass for the genomes'.
+        count = next(size for size in (2, 3, 5, 7) if size not in (self.task.robots, self.task.trials, self.task.steps))
+        with blaming_users(), np.errstate(all="ignore"):
+            genomes = self.sample(2 * count - 1, seed=0)
+            first, second = (
+                self.trace(part, self.channels, self.task.steps) for part in (genomes[:count], genomes[count - 1 :])
+            )
+            objective = objective.tried_on(first)
+            if not np.isclose(objective(first)[-1], objective(second.read_only())[0], rtol=1e-5, equal_nan=True):
+                raise ParetobotError(
+                    f"{objective.name} gave one genome different values in two batches. It must use no random "
+                    "numbers, and nothing from other genomes: give axis= to max, mean and the like."
+                )
+            return objective
 
     def _channels(self, objectives: Sequence[Objective]) -> set[str]:
-        return {name for objective in objectives for name in objective.needs or ()}
+        return {name for objective in objectives for name in objective.needs}
 
     def _check_size(self, channels: Collection[str], steps: int) -> None:
         if self.task.trace_bytes(channels, steps) * self.task.least_batch > MAX_TRACE_BYTES:

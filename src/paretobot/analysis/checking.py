@@ -9,9 +9,9 @@ import numpy as np
 
 from paretobot.core.trace import Ending
 from paretobot.core.usercode import shown
+from paretobot.core.words import counted
 from paretobot.study.budget import Progress, share_spent
 from paretobot.study.cores import usable_cores
-from paretobot.study.display import counted
 from paretobot.study.experiment import Experiment
 from paretobot.study.tables import PARTS
 from paretobot.study.variants import Variant
@@ -53,7 +53,7 @@ def check(experiment: Experiment) -> Findings:
     for variant in distinct[:: -(-len(distinct) // _PROBLEMS_TRIED)]:
         problem = experiment.recipe(variant).problem(experiment.seeds[0])
         findings.facts = findings.facts or _facts(experiment, variant, problem)
-        costs[variant.problem_key] = _try(problem, variant, f"With {variant.title}: " * (len(distinct) > 1), findings)
+        costs[variant.problem_key] = _try(problem, f"With {variant.title}: " * (len(distinct) > 1), findings)
 
     usual = tuple(np.mean(list(costs.values()), axis=0))
     runs, cores = len(experiment.variants) * len(experiment.seeds), usable_cores()
@@ -73,13 +73,14 @@ def check(experiment: Experiment) -> Findings:
 def _facts(experiment: Experiment, variant: Variant, problem: "Problem") -> dict[str, str]:
     task, settings = problem.task, variant.settings
     blocks = [
-        f"{block.size} {type(block).__name__.lower()} ({block.name})"
+        f"{counted(block.size, type(block).__name__.lower()[:-1])} ({block.name})"
         for block in problem.controller.space.blocks
         if block.size
     ]
     names = {part: shown(settings[part]["name"]) for part in PARTS}
     facts = {
-        "task": f"{names['task']}: {counted(task.trials, 'trial')} of {task.steps:,} steps of {task.ports.period:g} s",
+        "task": f"{names['task']}: {counted(task.trials, 'trial')} of {task.steps:,} steps of {task.ports.period:g} s"
+        f", which is {task.steps * task.ports.period:g} s",
         **task.facts(),
         "prepared": "\n".join(experiment.notes),
         "senses": _wrapped([f"{s.name} [{s.unit}]" if s.unit else s.name for s in task.ports.senses]) or "none",
@@ -104,7 +105,7 @@ def _wrapped(names: list[str]) -> str:
     return ",\n".join(", ".join(names[start : start + 6]) for start in range(0, len(names), 6))
 
 
-def _try(problem: "Problem", variant: Variant, prefix: str, findings: Findings) -> tuple[float, float]:
+def _try(problem: "Problem", prefix: str, findings: Findings) -> tuple[float, float]:
     """Add what is amiss, and return the seconds and the control steps of an evaluation that runs to its end."""
     task = problem.task
     count = _GENOMES if task.costly else 5 * _GENOMES

@@ -4,7 +4,7 @@ import numpy as np
 
 from paretobot.analysis.indicators import hypervolume, reference_point
 from paretobot.core.conditions import Condition
-from paretobot.study.display import counted
+from paretobot.core.words import counted
 from paretobot.study.results import Results, Run
 
 
@@ -34,7 +34,7 @@ def summary(results: Results) -> str:
     measures = np.concatenate([run.front.measures for run in runs])
     front = counted(len(scores), "solution")
     if len(runs) > 1:
-        front += f", of which {sum(part.size for _, part in results.select(merged=True)):,} are best across runs"
+        front += f", {sum(part.size for _, part in results.select(merged=True)):,} of them best across runs"
     lines = {"front": front}
     for column, values in zip(
         experiment.objectives + experiment.measures, np.hstack([scores, measures]).T, strict=True
@@ -42,7 +42,8 @@ def summary(results: Results) -> str:
         if column.flag:
             lines[column.name] = f"{int(np.sum(values == 1)):,} ({np.mean(values == 1):.0%})"
         else:
-            lines[column.name] = f"{np.fmin.reduce(values):.4g} to {np.fmax.reduce(values):.4g} {column.unit}".strip()
+            ends = dict.fromkeys(f"{end.reduce(values):.4g}" for end in (np.fmin, np.fmax))
+            lines[column.name] = f"{' to '.join(ends)} {column.unit}".strip()
     reference = reference_point(experiment.objectives, scores)
     volumes = [hypervolume(experiment.objectives, run.front.scores, reference) for run in runs]
     spread = f" median, {min(volumes):.4g} to {max(volumes):.4g}," if len(runs) > 1 else ""

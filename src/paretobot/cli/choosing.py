@@ -23,11 +23,16 @@ def pick(
     from paretobot.analysis import picking
     from paretobot.api import Study
 
-    row = picking.pick(Study(folder), ", ".join(where) if where else None, best, retest)
+    study = Study(folder)
+    units = {column.name: column.unit for column in study.experiment.objectives + study.experiment.measures}
+    row = picking.pick(study, ", ".join(where) if where else None, best, retest)
     solution = row.pop("id")[0]
     print(
         solution,
-        *(f"  {name:<{max(map(len, row))}}  {picking.shown(values[0])}" for name, values in row.items()),
+        *(
+            f"  {name:<{max(map(len, row))}}  {picking.shown(values[0])} {units.get(name, '')}".rstrip()
+            for name, values in row.items()
+        ),
         sep="\n",
     )
     print(f"Watch it: {command('replay', folder, solution, '--out', f'{solution}.gif')}", file=sys.stderr)

@@ -4,14 +4,11 @@ import difflib
 import re
 from collections.abc import Iterable
 
+from paretobot.core.words import shortened
+
 
 class ParetobotError(ValueError):
     """Bad input, or a run that cannot go on. The message names the cause and needs no traceback."""
-
-
-def shortened(text: str, limit: int = 60) -> str:
-    """A value's text, cut to fit in a message or a table's cell."""
-    return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def missing_extra(what: str, extra: str) -> ParetobotError:

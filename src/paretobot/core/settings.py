@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, TypeAdapter, ValidationError, model_validator
 
-from paretobot.core.errors import ParetobotError, shortened, unknown
+from paretobot.core.errors import ParetobotError, unknown
+from paretobot.core.words import shortened
 
 
 class Typed(str):

@@ -157,7 +157,7 @@ def _calibration(offsets: Mapping[str, float], reverse: Collection[str]) -> list
 
 def as_comment(line: str) -> str:
     """Escaped as JSON would, and with nothing that opens or ends a C comment, or is a trigraph or an encoding line."""
-    text = json.dumps(line.replace("·", " "))[1:-1]
+    text = json.dumps(line.replace("·", " ").replace("²", "^2"))[1:-1]
     for sign in ("*/", "/*", "??", "--", "coding:", "coding="):
         while sign in text:
             text = text.replace(sign, f"{sign[:-1]} {sign[-1]}")

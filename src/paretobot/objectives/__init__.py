@@ -25,8 +25,8 @@ class Objective:
 
     name: str
     function: Callable[[Trace], Array]
-    needs: tuple[str, ...] | None = None
-    """The channels that it reads. None leaves them to be found by `tried_on`."""
+    needs: tuple[str, ...] = ()
+    """The channels that it reads. `tried_on` adds those that it is seen to."""
     maximise: bool | None = None
     """None for what is only measured."""
     unit: str = ""
@@ -38,6 +38,8 @@ class Objective:
     """Whether it is a count."""
     team: bool = False
     """Whether the function takes the whole team's trace at once, with an axis for the robot after the genome's."""
+    trusted: bool = True
+    """False for a user's function, until `tried_on` has seen what it returns."""
     by_worst: bool = False
     """Whether a team has the score of its worst robot, and not their mean."""
 
@@ -54,16 +56,20 @@ class Objective:
         watched = _Watched(trace.read_only().arrays, trace.channels, trace.steps, trace.ports, trace.robots)
         watched.read = set()
         values = np.asarray(self.function(watched.as_team() if self.team else watched.team()[0]))
-        needs = tuple(sorted(watched.read - {"length", "ending"}))
-        fitted = replace(self, needs=needs, flag=values.dtype == bool and values.ndim == 1)
+        needs = tuple(sorted(watched.read.union(self.needs) - {"length", "ending"}))
+        fitted = replace(self, needs=needs, trusted=True, flag=values.dtype == bool and values.ndim == 1)
         fitted(trace)
+        if self.team and trace.robots == trace["length"].shape[-1] > 1:
+            # A value for each robot must not pass for one for each trial.
+            arrays = {name: np.concatenate([array, array[:, :1]], axis=1) for name, array in trace.items()}
+            fitted(Trace(arrays, trace.channels, trace.steps, trace.ports, trace.robots + 1))
         return fitted
 
     def __call__(self, trace: Trace) -> Array:
         """(genome,) float64 scores. Something true or false is true of a team if it is of every robot."""
         if self.team:
             team = trace.as_team()
-            return self._averaged(self.function(team), team["length"][:, 0], trace.steps)
+            return self._averaged(self.function(team), team["length"].max(axis=1), trace.steps)
         scores = [self._averaged(self.function(robot), robot["length"], trace.steps) for robot in trace.team()]
         if len(scores) == 1:
             return scores[0]
@@ -126,7 +132,7 @@ def objective(
     maximise: bool,
     unit: str = "",
     worst: float | None = None,
-    needs: Sequence[str] | None = None,
+    needs: Sequence[str] = (),
     team: bool = False,
 ) -> Callable[[Callable[[Trace], Array]], Objective]:
     """Make your own function of a trace an objective: say whether more is better.
@@ -137,8 +143,9 @@ def objective(
     """
     if not isinstance(maximise, bool):
         raise ParetobotError(f"maximise must be True or False; got {maximise!r}.")
-    channels = None if needs is None else tuple(needs)
-    return lambda function: Objective(function.__name__, function, channels, maximise, unit, worst, team=team)
+    return lambda function: Objective(
+        function.__name__, function, tuple(needs), maximise, unit, worst, team=team, trusted=False
+    )
 
 
 def built_in(

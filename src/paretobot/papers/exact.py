@@ -100,7 +100,7 @@ class Sieve:
 def _first_steps(problem: Problem, genomes: Array, steps: int) -> tuple[Array, Array]:
     """Each objective over trials of that many steps, and whether the first of them is still running."""
     scores, running = np.empty((len(genomes), len(OBJECTIVES))), np.empty(len(genomes), bool)
-    channels = {name for objective in problem.objectives for name in objective.needs or ()}
+    channels = {name for objective in problem.objectives for name in objective.needs}
     size = max(_STEPS_AT_ONCE // (steps * problem.task.trials) // 64, 1) * 64
     for start in range(0, len(genomes), size):
         trace = problem.trace(genomes[start : start + size], channels, steps)

@@ -10,7 +10,8 @@ import numpy as np
 
 from paretobot.analysis.comparison import INDICATORS, LEVEL, Comparison
 from paretobot.analysis.indicators import attainment
-from paretobot.core.errors import shortened, unknown
+from paretobot.core.errors import unknown
+from paretobot.core.words import shortened
 from paretobot.report.outputs import ending, replacing
 from paretobot.report.tables import latex, render
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from paretobot.analysis.indicators import hypervolume
 from paretobot.core.arrays import Array
+from paretobot.core.words import counted
 from paretobot.report.style import DASHES, INK, PALETTE, figure
 from paretobot.report.survey import Survey
-from paretobot.study.display import counted
 from paretobot.study.results import Run
 
 _MAX_EXACT = 4

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from paretobot.core.words import counted
 from paretobot.report.style import BLUE, INK, ORANGE, figure
-from paretobot.study.display import counted
 from paretobot.study.experiment import Column
 from paretobot.study.results import Results, Selection
 

@@ -23,7 +23,7 @@ def draw_gait(trace: Trace, title: str, *paths: Path) -> None:
         panels["C"].set_title("correlation of joint angles (grey: never moves)")
         if len(gait.legs):
             draw_footfalls(panels["F"], trace)
-        made.suptitle(title)
+        made.suptitle(title, wrap=True)
 
 
 def draw_path(axes: Axes, gait: Gait) -> None:
@@ -34,6 +34,7 @@ def draw_path(axes: Axes, gait: Gait) -> None:
     axes.update_datalim([(x[0] - 0.05, y[0] - 0.05), (x[0] + 0.05, y[0] + 0.05)])
     axes.set(title="path, from above", xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", adjustable="datalim")
+    axes.locator_params(axis="x", nbins=5)
     axes.legend()
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from paretobot.core.words import counted
 from paretobot.report import style
 from paretobot.report.clips import Reel
 from paretobot.report.convergence import MAX_SHADED, Convergence
@@ -16,7 +17,6 @@ from paretobot.report.packing import pack
 from paretobot.report.points import points_of
 from paretobot.report.survey import Survey, as_text
 from paretobot.report.sweeps import Heatmap
-from paretobot.study.display import counted
 from paretobot.study.tables import flatten
 from paretobot.study.variants import Variant
 

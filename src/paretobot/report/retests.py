@@ -8,7 +8,7 @@ import numpy as np
 
 from paretobot.analysis.picking import shown
 from paretobot.core.arrays import Array
-from paretobot.study.display import counted
+from paretobot.core.words import counted
 from paretobot.study.results import Results
 from paretobot.study.retests import Retest
 
@@ -20,7 +20,7 @@ def heading(results: Results, retest: Retest, table: dict[str, Array]) -> str:
     newer = sum(run.front.size for run in results.runs) - len(table["id"])
     return (
         f"{retest.name}: {counted(retest.scores.shape[1], 'fresh episode')}{' with ' * bool(changes)}{changes}. "
-        f"Of {counted(len(table['id']), 'solution')}, {table['non_dominated'].sum():,} are still non-dominated "
+        f"Of {counted(len(table['id']), 'solution')}, {table['non_dominated'].sum():,} stayed non-dominated "
         f"and {np.sum(table['failure_rate'] == 0):,} never failed."
         + f" {newer:,} more have reached the front since, and are left out."
         * bool(newer)

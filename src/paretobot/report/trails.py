@@ -26,7 +26,7 @@ def draw_trails(scene: dict[str, Any], trace: Trace, title: str, *paths: Path) -
     with figure(max(3.3 * columns, 5.5), 3.4 * rows + 0.5, *paths) as made:
         for trial in range(trials):
             _draw_trial(made.add_subplot(rows, columns, trial + 1), scene, trace, trial)
-        made.suptitle(title + (f"\nthe first {trials} trials" if trials < trial_count(trace) else ""))
+        made.suptitle(title + (f"\nthe first {trials} trials" if trials < trial_count(trace) else ""), wrap=True)
 
 
 def _draw_trial(axes: Axes, scene: dict[str, Any], trace: Trace, trial: int) -> None:
@@ -40,8 +40,11 @@ def _draw_trial(axes: Axes, scene: dict[str, Any], trace: Trace, trial: int) -> 
         axes.plot(x, y, "*", color=ORANGE, markersize=11)
     for x, y, radius in scene["posts"]:
         axes.add_patch(Circle((x, y), radius, facecolor=GREY, edgecolor=INK))
-    for robot, colour in zip(trace.team(), cycle(TEAM)):
-        _draw_robot(axes, scene, drive(robot, trial), colour, robot["ending"][trial] != Ending.TIME)
+    for number, (robot, colour) in enumerate(zip(trace.team(), cycle(TEAM))):
+        poses = drive(robot, trial)
+        _draw_robot(axes, scene, poses, colour, robot["ending"][trial] != Ending.TIME)
+        if trace.robots > 1:
+            axes.text(poses[0, 0], poses[0, 1], str(number), color=colour, ha="center", va="center", fontweight="bold")
     axes.set(aspect="equal", title=f"trial {trial}: {outcome(scene, trace, trial)}", xlabel="x (m)", ylabel="y (m)")
     axes.autoscale_view()
 
@@ -50,8 +53,8 @@ def _draw_robot(axes: Axes, scene: dict[str, Any], poses: Array, colour: str, cr
     path, heading = poses[:, :2], poses[-1, 2]
     axes.plot(*path.T, color=colour, linewidth=1.2)
     axes.add_patch(Circle(path[0], scene["radius"], fill=False, edgecolor=GREY, linestyle="--"))
-    colour = VERMILION if crashed else colour
-    axes.add_patch(Circle(path[-1], scene["radius"], facecolor=(colour, 0.25), edgecolor=colour))
+    edge = VERMILION if crashed else colour
+    axes.add_patch(Circle(path[-1], scene["radius"], facecolor=(colour, 0.25), edgecolor=edge, linewidth=1 + crashed))
     if len(path) > 1:
         nose = path[-1] + scene["radius"] * np.array([np.cos(heading), np.sin(heading)])
-        axes.plot(*np.array([path[-1], nose]).T, color=colour, linewidth=2)
+        axes.plot(*np.array([path[-1], nose]).T, color=edge, linewidth=2)

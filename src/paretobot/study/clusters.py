@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from paretobot.core.errors import ParetobotError, missing_extra
@@ -14,7 +15,7 @@ from paretobot.study.installation import software
 from paretobot.study.parcels import Courier, Returned, WorkersError, require_same_software
 from paretobot.study.slices import Job
 from paretobot.study.store import Checkpoint
-from paretobot.study.workers import KEEP_DYING, Worker
+from paretobot.study.workers import Worker
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 1.0
@@ -88,7 +89,7 @@ class Cluster(Borrowed):
         from distributed import KilledWorker
 
         if isinstance(error, KilledWorker):
-            return WorkersError(KEEP_DYING)
+            return WorkersError.dying()
         if self._client.status != "running" or isinstance(error, OSError):
             return WorkersError("Lost the connection to the Dask scheduler.")
         return super()._failure(error)
@@ -100,7 +101,7 @@ def reached(executor: Any) -> Iterator[Any]:
     with ExitStack() as stack:
         if isinstance(executor, str):
             executor = stack.enter_context(_connected(executor))
-        if hasattr(executor, "get_executor"):
+        if _is_dask(executor):
             for theirs in executor.run(software, on_error="return").values():
                 if not isinstance(theirs, dict):
                     raise WorkersError(f"A worker cannot load paretobot: {theirs}")
@@ -112,8 +113,12 @@ def reached(executor: Any) -> Iterator[Any]:
         yield executor
 
 
+def _is_dask(executor: Any) -> bool:
+    return hasattr(executor, "get_executor")
+
+
 def borrowed(executor: Any, files: Files, jobs: int | None, cores: int) -> Worker:
-    if hasattr(executor, "get_executor"):
+    if _is_dask(executor):
         return Cluster(executor, files, jobs)
     return Borrowed(executor, files, jobs or cores)
 
@@ -124,6 +129,7 @@ def _connected(address: str) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise missing_extra("A cluster", "cluster") from None
+    where = {"scheduler_file" if Path(address).is_file() else "address": address}
     # Dask logs tracebacks for what is reported here in a line.
     logs = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client", "tornado"))}
     for log in logs:
@@ -131,7 +137,7 @@ def _connected(address: str) -> Iterator[Any]:
     try:
         try:
             with warnings.catch_warnings(action="ignore"):
-                client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+                client = Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ParetobotError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
         with client:

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from paretobot.core.errors import shortened
+from paretobot.core.words import shortened
 from paretobot.study import budget
 from paretobot.study.budget import Limits
 from paretobot.study.experiment import Experiment, check_runs
 from paretobot.study.solutions import Solutions, from_bytes
 from paretobot.study.store import transaction
 from paretobot.study.tables import flatten, is_under
+from paretobot.study.variants import Variant
 
 _RESCORED = 5
 
@@ -28,12 +29,21 @@ def difference(stored: Experiment, asked: Experiment) -> str | None:
         twin = by_title.get(variant.title)
         free = [] if twin else stored.swept + asked.swept
         there, here = flatten((twin or stored.variants[0]).settings), flatten(variant.settings)
+        if "algorithm" in free and all(map(_has_usual_population, (stored.variants[0], variant))):
+            free.append("algorithm.population")
         for key in there | here:
             # A new algorithm keeps the population, unless that is swept too.
             swept = key in free if key == "algorithm.population" else any(is_under(key, table) for table in free)
             if there.get(key) != here.get(key) and not swept:
                 return f"{key} is {_brief(there.get(key))} there and {_brief(here.get(key))} here"
     return None
+
+
+def _has_usual_population(variant: Variant) -> bool:
+    from paretobot.search import ALGORITHMS, Algorithm
+
+    table = variant.settings["algorithm"]
+    return table["population"] == ALGORITHMS.all.get(table["name"], Algorithm).model_fields["population"].default
 
 
 def drift(folder: Path, stored: Experiment, asked: Experiment) -> str | None:

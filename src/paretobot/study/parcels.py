@@ -30,6 +30,10 @@ _kept: dict[str, Files] = {}
 class WorkersError(ParetobotError):
     """No run can go on with these workers."""
 
+    @classmethod
+    def dying(cls) -> "WorkersError":
+        return cls("Workers keep dying, perhaps for lack of memory. Try fewer at once.")
+
 
 class Courier:
     """Large files, such as meshes, go only to workers that lack them."""
@@ -42,7 +46,7 @@ class Courier:
                 self._files = cloudpickle.dumps(files)
             except (TypeError, pickle.PicklingError) as error:
                 raise WorkersError(
-                    f"Your Python objects cannot be sent to another process: {error}. Give jobs=1."
+                    f"Your Python objects cannot be sent to another process: {error}. Give jobs=1 and no executor."
                 ) from None
         self._token, self._software, self._wanted = uuid4().hex, software() if checks else None, 1
 

@@ -58,9 +58,9 @@ class Recipe:
 
     @cached_property
     def _traits(self) -> dict[str, Objective]:
-        """A measure for each of the body's values. Only the robot itself can say which those are."""
+        """A measure for each of the body's genes. Only the robot itself can say which those are."""
         traits = self.task.build(self._files, Episodes(), self.body).body.traits if self.body else []
-        return {t.name: body_trait(t.name, column, t.kind == SWITCH) for column, t in enumerate(traits)}
+        return {t.name: body_trait(t.name, column, t.kind == SWITCH) for column, t in enumerate(traits) if t.evolves}
 
     def usual_measures(self) -> list[str]:
         return [*self.task.usual_measures(), *self._traits]
@@ -196,7 +196,7 @@ class Recipe:
         if not usercode.is_code(given):
             if given.startswith("body.") and self.body:
                 if given not in self._traits:
-                    raise unknown("value of the body", given, self._traits)
+                    raise unknown("gene of the body", given, self._traits)
                 return str(given), self._traits[given]
             part = re.fullmatch(r"reward([0-9]{1,3})", given)
             return str(given), part_of_reward(int(part[1])) if part else OBJECTIVES[given]
@@ -204,4 +204,6 @@ class Recipe:
         found, name = usercode.load(reference, self._files), usercode.shown(reference)
         if isinstance(found, type) or not callable(found):
             raise ParetobotError(f"{name} must be a function of a trace.")
-        return reference, replace(found, name=name) if isinstance(found, Objective) else Objective(name, found)
+        return reference, replace(found, name=name) if isinstance(found, Objective) else Objective(
+            name, found, trusted=False
+        )

@@ -12,8 +12,9 @@ from typing import Any
 from paretobot.core.compiled import when_compiling
 from paretobot.core.errors import ParetobotError
 from paretobot.core.usercode import require_objects
+from paretobot.core.words import counted
 from paretobot.study.clusters import reached
-from paretobot.study.display import Display, counted
+from paretobot.study.display import Display
 from paretobot.study.experiment import Experiment
 from paretobot.study.extension import extended
 from paretobot.study.folders import default_folder, require_free

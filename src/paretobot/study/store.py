@@ -1,4 +1,4 @@
-"""A study's one SQLite file. docs/studies.md describes the format.
+"""A study's one SQLite file. docs/store.md describes the format.
 
 Journals are SQLite's default kind, not WAL, which does not work on the network disks of clusters. So each
 reader copies what it needs in one short transaction, and the one writer commits a few times a second.

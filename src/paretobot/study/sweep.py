@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-from paretobot.core.errors import ParetobotError, shortened, unknown
+from paretobot.core.errors import ParetobotError, unknown
 from paretobot.core.settings import Typed
+from paretobot.core.words import shortened
 from paretobot.study.tables import PARTS, Table, flatten, is_under
 
 MAX_POINTS = 10_000

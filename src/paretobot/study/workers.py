@@ -16,7 +16,6 @@ from paretobot.study.store import Checkpoint
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _MAX_DEATHS_IN_A_ROW = 3
-KEEP_DYING = "Workers keep dying, perhaps for lack of memory. Try fewer at once."
 
 
 class Worker(ABC):
@@ -114,7 +113,7 @@ class OtherProcess(Worker):
     def _replace(self) -> None:
         self._deaths += 1
         if self._deaths >= _MAX_DEATHS_IN_A_ROW:
-            raise WorkersError(KEEP_DYING)
+            raise WorkersError.dying()
         self.close()
         self._start()
 

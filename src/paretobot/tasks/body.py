@@ -23,14 +23,19 @@ class Entry(Settings):
     sets: str
     """For `mujoco`, a factor on: length, size or mass of links; travel of joints; strength of motors.
     For `wheeled`: angle (degrees), reach (m) or on of rays; wheelbase (m)."""
-    of: list[str] | str = "*"
+    of: list[str] = Field(["*"])
     """The parts, by name or by a pattern with * and ?. Each gets a gene."""
-    mirror: list[str] | str = Field([])
+    mirror: list[str] = Field([])
     """For each of those parts, one on the other side that shares its gene. An angle changes its sign."""
     tied: bool = False
     """Whether all the parts share one gene."""
     range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
     """[low, high]. If they are equal, the number is set and makes no gene."""
+
+    @classmethod
+    def _expanded(cls, table: dict[str, Any]) -> dict[str, Any]:
+        names = {key: table[key] for key in ("of", "mirror") if isinstance(table.get(key), str)}
+        return table | {key: [name] for key, name in names.items() if not isinstance(name, Typed)}
 
     @model_validator(mode="after")
     def _ranged(self) -> Self:
@@ -133,7 +138,7 @@ class Body:
 
 def _traits(name: str, entry: Entry, kinds: Mapping[str, Kind]) -> list[Trait]:
     if entry.sets not in kinds:
-        raise unknown("kind of number", entry.sets, kinds)
+        raise unknown("value of sets", entry.sets, kinds)
     kind = kinds[entry.sets]
     if entry.sets != SWITCH and not entry.range:
         raise ParetobotError("It needs a range, as [low, high].")
@@ -149,20 +154,22 @@ def _traits(name: str, entry: Entry, kinds: Mapping[str, Kind]) -> list[Trait]:
     if mirrors and len(mirrors) != len(parts):
         raise ParetobotError(f"mirror names {len(mirrors)} and of names {len(parts)}; they must pair up.")
     groups = [range(len(parts))] if entry.tied else [range(index, index + 1) for index in range(len(parts))]
-    traits = []
+    traits: list[Trait] = []
     for group in groups:
         own, others = parts[group.start : group.stop], mirrors[group.start : group.stop]
         suffix = "" if len(groups) == 1 else "." + re.sub(r"\W+", "_", kind.parts[own[0]])
+        suffix += f"_{own[0]}" * any(trait.name == f"body.{name}{suffix}" for trait in traits)
         signs = [1.0] * len(own) + [kind.mirrored] * len(others)
+        what = "a switch for" if entry.sets == SWITCH else f"{entry.sets} of"
         values = "" if entry.sets == SWITCH else f", {low:g}" + f" to {high:g}" * (low < high)
-        about = f"{entry.sets} of {', '.join(kind.parts[part] for part in own + others)}{values}"
+        about = f"{what} {', '.join(kind.parts[part] for part in own + others)}{values}"
         traits.append(Trait(f"body.{name}{suffix}", entry.sets, low, high, own + others, signs, about))
     return traits
 
 
-def _matching(patterns: list[str] | str, kind: Kind) -> list[int]:
+def _matching(patterns: list[str], kind: Kind) -> list[int]:
     found = []
-    for pattern in [part.strip() for part in patterns.split(",")] if isinstance(patterns, str) else patterns:
+    for pattern in patterns:
         exact = pattern in kind.parts
         matches = [i for i, part in enumerate(kind.parts) if (part == pattern if exact else fnmatchcase(part, pattern))]
         if not matches:

@@ -32,7 +32,9 @@ class Link:
 
         children = np.flatnonzero(model.body_parentid == index).tolist()
         hinges = [model.body_pos[c] + rotation(model.body_quat[c]) @ _anchor(model, c) for c in children]
-        ends = [] if is_base else [*sorted(hinges, key=lambda at: -np.linalg.norm(at - self._anchor)), self._centre]
+        # A child that is welded on, such as a camera, says less of where a link points than the next joint does.
+        leading = [hinge for child, hinge in zip(children, hinges, strict=True) if _has_joints(model, child)]
+        ends = [] if is_base else [*sorted(leading, key=lambda at: -np.linalg.norm(at - self._anchor)), self._centre]
         ways = [end - self._anchor for end in ends if np.linalg.norm(end - self._anchor) > _NEAR]
         way = ways[0] / np.linalg.norm(ways[0]) if ways else axes[:, moments.argmin()]
         self._along = np.outer(way, way)
@@ -45,6 +47,14 @@ class Link:
         for child, hinge in zip(children, hinges, strict=True):
             part = spec.body(model.body(child).name)
             self._carry(part, frame, model.body_pos[child], model.body_quat[child], hinge)
+        for joint in body.joints[1:]:
+            compiled = model.joint(joint.name)
+            if joint.frame:
+                joint.set_frame(frame)
+            joint.axis = compiled.axis
+            self._carried.append((joint, compiled.pos.copy(), compiled.pos.copy()))
+        ties = [tie for tie in spec.equalities if tie.type == mujoco.mjtEq.mjEQ_CONNECT and tie.name1 == body.name]
+        self._ties = [(tie, np.array(tie.data)) for tie in ties if tie.objtype == mujoco.mjtObj.mjOBJ_BODY]
         for site in body.sites:
             compiled = model.site(site.name)
             self._carry(site, frame, compiled.pos, compiled.quat)
@@ -86,6 +96,8 @@ class Link:
 
         for part, place, point in self._carried:
             yield part, "pos", place + shift(point)
+        for tie, data in self._ties:
+            yield tie, "data", data + np.pad(shift(data[:3]), [(0, 0), (0, len(data) - 3)])
         for part, attribute, usual, axes, kind in self._sized:
             factors = np.linalg.norm(np.einsum("nij,jk->nik", stretch, axes), axis=1)
             if kind == Geom.mjGEOM_SPHERE:
@@ -98,6 +110,8 @@ class Link:
         spread = heavier[:, None, None] * np.einsum("nij,jk,nlk->nil", stretch, self._spread, stretch)
         inertia = np.trace(spread, axis1=1, axis2=2)[:, None, None] * np.eye(3) - spread
         moments, axes = np.linalg.eigh(inertia)
+        # A flat plate is at the limit of what is possible, and rounding must not take it past.
+        moments[:, 2] = np.minimum(moments[:, 2], moments[:, 0] + moments[:, 1])
         axes[:, :, 2] *= np.sign(np.linalg.det(axes))[:, None]
         quats = np.empty((len(axes), 4))
         for quat, matrix in zip(quats, axes, strict=True):
@@ -106,6 +120,11 @@ class Link:
         yield self._body, "ipos", self._centre + shift(self._centre)
         yield self._body, "iquat", quats
         yield self._body, "inertia", moments
+
+
+def _has_joints(model: Model, body: int) -> bool:
+    children = np.flatnonzero(model.body_parentid == body).tolist()
+    return bool(model.body_jntnum[body]) or any(_has_joints(model, child) for child in children)
 
 
 def _anchor(model: Model, body: int) -> Array:

@@ -96,7 +96,8 @@ def motor_ports(model: Model, start: Array, span: float) -> tuple[tuple[Motor, .
     """Each motor's range, and the command that asks nothing of it. A position servo's centres on the start."""
     if model.nu != model.nactuator:
         raise ParetobotError("Its actuators take several commands each. Set task.motors.kind to replace them.")
-    motors, rest = [], []
+    motors: list[Motor] = []
+    rest = []
     for actuator, joint in enumerate(driven_joints(model)):
         limited = model.actuator_ctrllimited[actuator]
         low, high = model.actuator_ctrlrange[actuator] if limited else (-1.0, 1.0)
@@ -113,6 +114,7 @@ def motor_ports(model: Model, start: Array, span: float) -> tuple[tuple[Motor, .
             else:
                 unit = f"{length}/s" if servo and damper == -gain else force if gain == 1 else ""
         name = model.actuator(actuator).name or (name_of(model, "joint", joint) if joint >= 0 else f"motor{actuator}")
+        name += f" {actuator}" * any(motor.name == name for motor in motors)
         if low >= high:
             raise ParetobotError(f"The motor {name} has no range to move in.")
         motors.append(Motor(name, unit if gear == 1 else "", float(low), float(high)))

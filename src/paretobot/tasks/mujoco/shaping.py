@@ -81,6 +81,11 @@ class Shaper:
             part: (joint := spec.joint(model.joint(self._joints[part]).name), np.array(joint.range))
             for part in self.body.touched("travel")
         }
+        driven = anatomy.driven_joints(model)
+        self._limits = [
+            (element := spec.joint(model.joint(joint).name), np.array(element.actfrcrange), np.equal(driven, joint))
+            for joint in sorted({driven[motor] for motor in self.body.touched("strength")} - {-1})
+        ]
         self._forces = {part: list(self._forces_of(part)) for part in self.body.touched("strength")}
 
     def _forces_of(self, motor: int) -> Iterator[tuple[object, str, Array, Array]]:
@@ -93,9 +98,6 @@ class Shaper:
         yield actuator, "gainprm", model.actuator_gainprm[motor].copy(), three
         yield actuator, "biasprm", model.actuator_biasprm[motor].copy(), three
         yield actuator, "forcerange", np.array(actuator.forcerange), np.array(True)
-        if (joint := anatomy.driven_joints(model)[motor]) >= 0:
-            driven = self._spec.joint(model.joint(joint).name)
-            yield driven, "actfrcrange", np.array(driven.actfrcrange), np.array(True)
 
     def _edits(self, values: Array) -> Iterator[Edit]:
         rig, numbers = self._usual, self.body.numbers
@@ -116,6 +118,8 @@ class Shaper:
         for part, forces in self._forces.items():
             for element, attribute, usual, scales in forces:
                 yield element, attribute, usual * np.where(scales, strengths[:, part, None], 1)
+        for joint, limits, motors in self._limits:
+            yield joint, "actfrcrange", limits * strengths[:, motors].max(axis=1, keepdims=True)
 
     def built(self, values: Array) -> Builds:
         """For (body, trait) values. Each body starts as far above the ground as the file's does."""
@@ -123,7 +127,10 @@ class Shaper:
         for row in range(len(values)):
             for element, attribute, rows in edits:
                 setattr(element, attribute, rows[row])
-            models.append(self._spec.compile())
+            try:
+                models.append(self._spec.compile())
+            except ValueError as error:
+                raise ParetobotError(f"A body cannot be made: {' '.join(str(error).split())}") from None
         depths, sizes = self._measured(models, rig.start)
         starts = np.tile(rig.start, (len(models), 1))
         if (height := _height_address(rig.model, rig.base)) is not None:
@@ -152,11 +159,19 @@ class Shaper:
         for case, values in cases.items():
             try:
                 (model,), (start,), _ = self.built(values[None])
-            except ValueError as error:
-                raise ParetobotError(f"With {case}, no body can be made: {' '.join(str(error).split())}") from None
+            except ParetobotError as error:
+                raise ParetobotError(f"With {case}: {error}") from None
+            for tendon in _strained(model, start) - _strained(self._usual.model, self._usual.start):
+                raise ParetobotError(f"With {case}, the tendon {tendon} starts past its limit.")
             for pair in anatomy.overlaps(model, start):
                 first, second = (model.body(link).name for link in pair)
                 raise ParetobotError(f"With {case}, the links {first} and {second} overlap at the start.")
+
+
+def _strained(model: Model, qpos: Array) -> set[str]:
+    lengths, (low, high) = anatomy.posed(model, qpos).ten_length, model.tendon_range.T
+    past = model.tendon_limited & ((lengths < low - 1e-9) | (lengths > high + 1e-9))
+    return {anatomy.name_of(model, "tendon", tendon) for tendon in np.flatnonzero(past).tolist()}
 
 
 def _height_address(model: Model, base: int) -> int | None:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from paretobot.tasks.mujoco import Mujoco
 
 _FRESH, _STALE = mujoco.mjtStage.mjSTAGE_VEL.value, mujoco.mjtStage.mjSTAGE_NONE.value
+_SHORT_SECONDS = 1.5
 
 
 class MujocoSimulator(Simulator):
@@ -66,6 +67,10 @@ class MujocoSimulator(Simulator):
         if not 0.01 < self.size < 20:
             self.doubts = [
                 f"The robot is {self.size:.3g} m long. Lengths are in metres: a mesh in mm needs a scale of 0.001."
+            ]
+        elif self.steps * self.ports.period < _SHORT_SECONDS and not task.control_period:
+            self.doubts = [
+                f"A trial lasts only {self.steps * self.ports.period:g} s. Set task.control_period, as to 0.02."
             ]
         self._up = data.xmat[rig.base, 6:].copy()
         self._masses = self._factors("mass", task.noise.mass, self.model.nbody)

@@ -79,6 +79,14 @@ class Arena(Settings):
         listed: list[Any] = [] if isinstance(self.starts, int) else self.starts
         return [start if isinstance(start[0], list) else [start] for start in listed]
 
+    def doubts(self) -> list[str]:
+        ends = np.reshape(self.walls, (-1, 2))
+        if len(self.walls) < 3:
+            return []
+        starts = np.array([start[:2] for team in self.teams for start in team])
+        outside = starts[((starts < ends.min(axis=0)) | (starts > ends.max(axis=0))).any(axis=1)]
+        return [f"The start at ({x:g}, {y:g}) is beyond all the walls." for x, y in outside[:1]]
+
     def with_starts(self, radius: float, robots: int) -> Self:
         """With a start for every robot in every trial, all clear of obstacles and of each other."""
         teams = [team[:robots] for team in self.teams]
@@ -87,7 +95,7 @@ class Arena(Settings):
         for team in teams:
             self._require_clear(team, radius)
         if not teams or any(len(team) < robots for team in teams):
-            from paretobot.tasks.wheeled.starts import Floor
+            from paretobot.tasks.wheeled.floor import Floor
 
             floor = Floor(self, radius)
             if isinstance(self.starts, int):

@@ -17,7 +17,7 @@ class Chassis:
             "reach": Kind("ray", rays, (1e-4, 1000)),
             SWITCH: Kind("ray", rays, (0, 1)),
             # The wheels are under the body.
-            "wheelbase": Kind("axle", ["axle"], (1e-4, max(2 * robot.radius, robot.wheelbase))),
+            "wheelbase": Kind("part", ["the robot"], (1e-4, max(2 * robot.radius, robot.wheelbase))),
         }
         self.body, self.robot, self._period = Body(entries, kinds), robot, period
         """`robot` has the numbers that are set for good, and the file's own where they evolve."""

@@ -1,5 +1,6 @@
 """The wheeled robot's body and sensors."""
 
+import json
 import math
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
@@ -89,6 +90,14 @@ class Robot(Settings):
         (x, y), dx, dy = self.origins.T, np.cos(np.radians(angles)), np.sin(np.radians(angles))
         outward = x * dx + y * dy
         return dx, dy, np.sqrt(np.maximum(outward**2 + self.radius**2 - x * x - y * y, 0)) - outward
+
+    def doubts(self) -> list[str]:
+        radians = max(map(abs, self.ray_angles)) <= math.tau and any(angle % 1 for angle in self.ray_angles)
+        return ["Every ray points almost straight ahead. Angles are in degrees, not radians."] * radians
+
+    def as_toml(self, heading: str) -> str:
+        settings = [f"{key} = {json.dumps(value)}" for key, value in self.model_dump(exclude_defaults=True).items()]
+        return "\n".join([*(f"# {line}" for line in heading.splitlines()), *settings, ""])
 
     def rays(self) -> list[Ray]:
         table = np.column_stack([self.origins, *self.aimed(np.array(self.ray_angles)), self.reaches])

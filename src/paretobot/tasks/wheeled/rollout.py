@@ -1,5 +1,6 @@
 """The compiled trial: sense, think, move, collide."""
 
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from paretobot.core.arrays import Array
@@ -13,12 +14,14 @@ from paretobot.tasks.wheeled.geometry import RAY_FIELDS, is_on, sense, touches
 from paretobot.tasks.wheeled.grid import Grid, Near, forget, lists, renew
 from paretobot.tasks.wheeled.team import STATE_ROWS, give_way, list_mates, member
 
-# The channels that have a value at every step, in the order of `tracks`.
-STEP_CHANNELS = (
-    "x", "y", "heading", "observation", "action", "wheels", "steering", "proximity", "collided",
-    "brightness", "goal_distance", "teammate_distance",
-)  # fmt: skip
-X, Y, HEADING, OBSERVATION, ACTION, WHEELS, STEERING, PROXIMITY, COLLIDED, BRIGHTNESS, GOAL, MATE = range(12)
+
+class Track(IntEnum):
+    """The channels that have a value at every step, in the order of `tracks`."""
+
+    X, Y, HEADING, OBSERVATION, ACTION, WHEELS, STEERING, PROXIMITY, COLLIDED = range(9)
+    BRIGHTNESS, GOAL_DISTANCE, TEAMMATE_DISTANCE = range(9, 12)
+
+
 # The rows of `poses`.
 START_X, START_Y, START_HEADING, TRIAL, END_X, END_Y, LENGTH = range(7)
 
@@ -26,8 +29,12 @@ START_X, START_Y, START_HEADING, TRIAL, END_X, END_Y, LENGTH = range(7)
 class World(NamedTuple):
     """The robot, and the rules of a trial. Its senses are the rays, then the light sensors, then the goal's."""
 
-    sizes: Array
-    """(5,) Radius, lowest and top wheel speed, control period, and the distance within which a teammate matters."""
+    radius: Any
+    min_speed: Any
+    max_speed: Any
+    period: Any
+    mate_reach: Any
+    """The distance within which a teammate matters. These five are float32."""
     strides: int
     blocks: bool
     rays: int
@@ -130,12 +137,24 @@ def _observe(world: World, block: Block, robot: int, near: Near, cos: Lanes, sin
     for row in range(len(block.shape) - fan, 0, -fan):
         proximity = sense(units, x, y, cos, sin, near, rows_at(block.shape, row * WIDTH), world.mounts)
         if row == len(block.shape) - fan:
-            _record(tape, PROXIMITY, 0, alive, proximity)
+            _record(tape, Track.PROXIMITY.value, 0, alive, proximity)
     if len(world.lights):
-        _record(tape, BRIGHTNESS, 0, alive, sense_lights(units, world.rays, x, y, cos, sin, world.lights, world.eyes))
+        _record(
+            tape,
+            Track.BRIGHTNESS.value,
+            0,
+            alive,
+            sense_lights(units, world.rays, x, y, cos, sin, world.lights, world.eyes),
+        )
     if len(world.goal):
         first = world.rays + len(world.eyes)
-        _record(tape, GOAL, 0, alive, sense_goal(units, first, world.senses > first, x, y, cos, sin, world.goal))
+        _record(
+            tape,
+            Track.GOAL_DISTANCE.value,
+            0,
+            alive,
+            sense_goal(units, first, world.senses > first, x, y, cos, sin, world.goal),
+        )
 
 
 @stage
@@ -151,23 +170,23 @@ def _blur(world: World, block: Block, robot: int, draws: Draws, now: int) -> Non
 @stage
 def _steer(world: World, block: Block, robot: int, draws: Draws, now: int, cos: Lanes, sin: Lanes, tape: Tape) -> None:
     """Turn the controller's commands into a stride and a new heading, by Katada's equation 1."""
-    _, min_speed, max_speed, period, _ = world.sizes
+    min_speed, max_speed, period = world.min_speed, world.max_speed, world.period
     own, units = member(block.team, robot), _units(block, robot)
     left, right, alive = units[world.senses], units[world.senses + 1], own[state.ALIVE] > 0
-    for index in range(world.senses if tape.tracks[OBSERVATION] >= 0 else 0):
-        _record(tape, OBSERVATION, index, alive, units[index])
-    _record(tape, ACTION, 0, alive, left)
-    _record(tape, ACTION, 1, alive, right)
+    for index in range(world.senses if tape.tracks[Track.OBSERVATION.value] >= 0 else 0):
+        _record(tape, Track.OBSERVATION.value, index, alive, units[index])
+    _record(tape, Track.ACTION.value, 0, alive, left)
+    _record(tape, Track.ACTION.value, 1, alive, right)
     if len(draws.motors):
         left += _noise(draws.motors, draws, now, robot, 0)
         right += _noise(draws.motors, draws, now, robot, 1)
     left, right = clip(left, min_speed, max_speed), clip(right, min_speed, max_speed)
-    _record(tape, X, 0, alive, own[state.X])
-    _record(tape, Y, 0, alive, own[state.Y])
-    _record(tape, HEADING, 0, alive, own[state.HEADING])
-    _record(tape, WHEELS, 0, alive, left * (1 / max_speed))
-    _record(tape, WHEELS, 1, alive, right * (1 / max_speed))
-    _record(tape, STEERING, 0, alive, (right - left) * (1 / (max_speed - min_speed)))
+    _record(tape, Track.X.value, 0, alive, own[state.X])
+    _record(tape, Track.Y.value, 0, alive, own[state.Y])
+    _record(tape, Track.HEADING.value, 0, alive, own[state.HEADING])
+    _record(tape, Track.WHEELS.value, 0, alive, left * (1 / max_speed))
+    _record(tape, Track.WHEELS.value, 1, alive, right * (1 / max_speed))
+    _record(tape, Track.STEERING.value, 0, alive, (right - left) * (1 / (max_speed - min_speed)))
 
     stride = (left + right) * (period / (2 * world.strides))
     own[state.DX], own[state.DY], own[state.BLOCKED] = stride * cos, stride * sin, where(alive, 0.0, 1.0)
@@ -195,7 +214,7 @@ def _close_step(own: Rows, blocks: bool, tape: Tape) -> bool:
     """Returns whether the robot goes on in any lane. A step that ends its trial is wiped from the tape."""
     alive = own[state.ALIVE] > 0
     hit = alive & (own[state.BLOCKED] > 0)
-    _record(tape, COLLIDED, 0, hit, everywhere(1.0))
+    _record(tape, Track.COLLIDED.value, 0, hit, everywhere(1.0))
     if not blocks and any_lane(hit):
         alive &= ~hit
         own[state.ALIVE] = where(alive, 1.0, 0.0)
@@ -211,12 +230,12 @@ def _stride(
 ) -> None:
     """One robot's part in a stride. The `first` of a step also senses and thinks."""
     own, buffer, mates = member(block.team, robot), block.near[robot], 0
-    alive, radius = own[state.ALIVE] > 0, world.sizes[0]
+    alive, radius = own[state.ALIVE] > 0, world.radius
     if len(block.team) > 1:
         posts = rows_at(buffer, grid.first_post * WIDTH)
-        mates, nearest = list_mates(posts, block.team, robot, alive, radius, world.sizes[4])
+        mates, nearest = list_mates(posts, block.team, robot, alive, radius, world.mate_reach)
         if first:
-            _record(tape, MATE, 0, alive, nearest)
+            _record(tape, Track.TEAMMATE_DISTANCE.value, 0, alive, nearest)
     if first:
         renew(buffer, grid, own[state.X], own[state.Y], alive)
     near = lists(buffer, grid, alive, mates)
@@ -243,7 +262,7 @@ def _run(world: World, grid: Grid, block: Block, draws: Draws, start: Tape) -> N
         for stride in range(world.strides):
             for robot in range(robots):
                 _stride(world, grid, block, draws, _moved(start, robot, now), robot, now, stride == 0)
-            give_way(block.team, world.sizes[0])
+            give_way(block.team, world.radius)
             for robot in range(robots):
                 _advance(member(block.team, robot))
         running = False
@@ -269,7 +288,7 @@ def roll_out(
     weights  (genome, weight)            of all its controllers
     shapes   (genome, row)               or one row for all
     poses    (robot, 7, slot)            starts and trial numbers in, ends and lengths out
-    tracks   (channel,)                  where each of STEP_CHANNELS begins on the tape, or -1
+    tracks   (channel,)                  where each Track begins on the tape, or -1
     data     (robot, track, step, slot)  the tape, out
     """
     block, world, grid = Block(*block_parts), World(*world_parts), Grid(*grid_parts)

@@ -1,10 +1,9 @@
 """Lays a robot and an arena out for the compiled trial, and its tape out as a trace."""
 
-import json
 import math
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
-from itertools import groupby, product
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.policy import Policy
 from paretobot.core.ports import Motor, Ports, Sense
 from paretobot.core.trace import Channel, Ending, Trace
+from paretobot.core.words import counted
 from paretobot.tasks import Simulator
 from paretobot.tasks.body import Entry
 from paretobot.tasks.noise import Episodes
@@ -29,11 +29,12 @@ from paretobot.tasks.wheeled.rollout import (
     LENGTH,
     START_X,
     START_Y,
-    STEP_CHANNELS,
     Block,
+    Track,
     World,
     roll_out,
 )
+from paretobot.tasks.wheeled.starts import start_poses
 from paretobot.tasks.wheeled.team import STATE_ROWS
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 # A tape of this size is still in the processor's cache when the objectives read it.
 _TAPE_BYTES, _TEAM_TAPES = 2_000_000, 4
+_TRACKS = [track.name.lower() for track in Track]
 _SIDES = ("left", "right")
 # glibc hands freed memory back to the system unless it has seen a larger block freed, and a tape and its
 # temporaries would then be faulted in afresh for every batch, at more than the cost of the trials.
@@ -53,7 +55,7 @@ class WheeledSimulator(Simulator):
     def __init__(self, task: "Wheeled", episodes: Episodes, body: Mapping[str, Entry]) -> None:
         self._task, self._episodes, self._chassis = task, episodes, Chassis(task.robot, body, task.control_period)
         robot, arena, period = self._chassis.robot, task.arena, task.control_period
-        self._starts = _starts(task, episodes).transpose(1, 2, 0)[..., None]
+        self._starts = start_poses(task, episodes).transpose(1, 2, 0)[..., None]
         self.steps, self.trials, self.body = task.steps, self._starts.shape[2], self._chassis.body
         self.robots, self.by_worst = task.robots, task.combine == "worst"
         self.controllers = task.robots if task.controllers == "own" else 1
@@ -99,8 +101,7 @@ class WheeledSimulator(Simulator):
         if arena.goal:
             self.channels["goal_distance"] = Channel("From the robot's centre to the goal's edge, in m; 0 inside.")
 
-        if max(map(abs, robot.ray_angles)) <= math.tau and any(angle % 1 for angle in robot.ray_angles):
-            self.doubts = ["Every ray points almost straight ahead. Angles are in degrees, not radians."]
+        self.doubts = [*robot.doubts(), *arena.doubts()]
 
         mounts = [(*origin, len(list(group))) for origin, group in groupby(rays, lambda ray: (ray.x, ray.y))]
         self._reach = max(self._chassis.sight, robot.radius + robot.max_speed * period)
@@ -108,7 +109,11 @@ class WheeledSimulator(Simulator):
         # The slack is for rounding.
         mate_reach = 1.001 * (self._reach + robot.radius) + 1e-3
         self._world = World(
-            np.array([robot.radius, robot.min_speed, robot.max_speed, period, mate_reach], np.float32),
+            np.float32(robot.radius),
+            np.float32(robot.min_speed),
+            np.float32(robot.max_speed),
+            np.float32(period),
+            np.float32(mate_reach),
             task.strides,
             task.collision == "block",
             len(rays),
@@ -146,8 +151,8 @@ class WheeledSimulator(Simulator):
         poses = np.empty((robots, LENGTH + 1, self.trials, genomes), np.float32)
         poses[:, :END_X] = self._starts
 
-        tracks, spans, used = np.full(len(STEP_CHANNELS), -1), {}, 0
-        for index, name in enumerate(STEP_CHANNELS):
+        tracks, spans, used = np.full(len(_TRACKS), -1), {}, 0
+        for index, name in enumerate(_TRACKS):
             if name in channels:
                 channel = self.channels[name]
                 tracks[index] = used
@@ -199,14 +204,12 @@ class WheeledSimulator(Simulator):
     def robot_files(self, path: Path, heading: str) -> dict[Path, bytes]:
         if path.suffix.lower() != ".toml":
             raise ParetobotError("A wheeled robot has no MJCF. FILE.toml gives its body, to use as task.robot.")
-        settings = self._chassis.robot.model_dump(exclude_defaults=True)
-        lines = [f"# {line}" for line in heading.splitlines()] + [f"{k} = {json.dumps(v)}" for k, v in settings.items()]
-        return {path: "\n".join([*lines, ""]).encode()}
+        return {path: self._chassis.robot.as_toml(heading).encode()}
 
     def facts(self) -> dict[str, str]:
         arena = self._task.arena
         wide, tall = np.ptp(np.vstack([np.reshape(arena.walls, (-1, 2)), *self._starts[:, :2, :, 0].mT]), axis=0)
-        obstacles = f"{len(arena.walls):,} walls, {len(arena.posts):,} posts"
+        obstacles = f"{counted(len(arena.walls), 'wall')}, {counted(len(arena.posts), 'post')}"
         return {
             "arena": f"{wide:.3g} m by {tall:.3g} m, {obstacles}",
             "robot": f"{2 * self._task.robot.radius:g} m across",
@@ -225,20 +228,5 @@ class WheeledSimulator(Simulator):
 def _ray_about(ray: Ray, angle: float) -> str:
     if not ray.reach:
         return "switched off: always give 0"
-    return f"looks {angle:g} degrees anticlockwise from ahead; 1 at the rim, falling evenly to 0 at {ray.reach:g} m"
-
-
-def _starts(task: "Wheeled", episodes: Episodes) -> Array:
-    """(trial, robot, 4): x, y, heading and the trial's number. Noise never moves a start into, or past, anything."""
-    starts = np.tile(np.array(task.arena.teams) * [1, 1, math.pi / 180], (task.noise.repeats, 1, 1))
-    if task.noise.starts:
-        radius, places = task.robot.radius * 1.01, starts[..., :2]
-        shifts = episodes.stream("starts").normal(0, task.noise.starts, starts.shape) * [*[task.robot.radius] * 2, 1]
-        starts[..., 2] += shifts[..., 2]
-        strides = math.ceil(np.hypot(shifts[..., 0], shifts[..., 1]).max() / task.robot.radius * 2)
-        for _, robot in product(range(strides), range(task.robots)):
-            moved = places[:, robot] + shifts[:, robot, :2] / strides
-            apart = np.linalg.norm(np.delete(places, robot, axis=1) - moved[:, None], axis=2) > 2 * radius
-            free = apart.all(axis=1) & [not obstacle for obstacle in task.arena.touched(moved.tolist(), radius)]
-            places[free, robot] = moved[free]
-    return np.insert(starts, 3, np.arange(len(starts))[:, None], axis=2)
+    side = "right" if angle < 0 else "left"
+    return f"looks {abs(angle):g} degrees {side} of ahead; 1 at the rim, falling evenly to 0 at {ray.reach:g} m"

@@ -1,0 +1,49 @@
+"""The README's moving picture, recorded from two real reports: python examples/record_demo.py docs/images/demo.gif"""
+
+import io
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+import paretobot as pb
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from browsing import chromium, opened
+
+FRAMES, FRAME_MS = 26, 90
+# Of the points that play and are not worse than `least` in the first objective, the best in one objective.
+CHOOSE = """([column, least]) => {
+    const { clips, points } = player.front;
+    const [first, own] = [0, column].map((index) => points.columns[index].values);
+    const able = [...clips.keys()].filter((point) => first[point] >= least);
+    return player.choose(able.reduce((best, point) => (own[point] > own[best] ? point : best)));
+}"""
+
+
+def frames(browser: Any, study: pb.Study, choices: list[tuple[int, float]], seconds: float) -> Iterator[Image.Image]:
+    with opened(browser, study.report(), width=1100) as page:
+        page.evaluate("player.setPaused(true)")
+        for choice in choices:
+            page.evaluate(CHOOSE, choice)
+            for frame in range(FRAMES):
+                page.evaluate("(time) => { player.time = time; player.draw(); }", seconds * frame / FRAMES)
+                yield Image.open(io.BytesIO(page.locator("#explorer").screenshot())).convert("RGB")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chromium() as found:
+        team = pb.run("looping-maze-team", out=Path(folder, "team"))
+        legs = pb.run("hexapod", {"budget.evaluations": 1000}, out=Path(folder, "legs"))
+        film = [*frames(found, team, [(0, 0), (1, 0.2)], 12), *frames(found, legs, [(0, 0)], 2.3)]
+    size = 820, round(820 * film[0].height / film[0].width)
+    film = [frame.resize(size, Image.Resampling.LANCZOS) for frame in film]
+    sample = Image.new("RGB", (size[0], 2 * size[1]))
+    for row, frame in enumerate((film[10], film[-1])):
+        sample.paste(frame, (0, row * size[1]))
+    palette = sample.quantize(128, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in film)
+    first.save(sys.argv[1], save_all=True, append_images=rest, duration=FRAME_MS, loop=0, optimize=True)
