@@ -49,7 +49,7 @@ def teams():
 
 def bodies():
     """Other shapes make other contacts, and so other physics. Ranges this narrow leave only the cost of evolving."""
-    near = [0.999, 1.001]
+    near, whole = [0.999, 1.001], {"task.fall_angle": 180}
     legs = {"legs": {"sets": "length", "range": near}}
     rays = {
         "angle": {"sets": "angle", "of": "ray3", "range": [-0.1, 0.1]},
@@ -57,9 +57,10 @@ def bodies():
     }
     cases = {
         "`quadruped`, every link's length": ("quadruped", {}, legs, 32),
-        "`walker` on `a1.urdf`": ("walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 32),
+        "`walker` on `a1.urdf`": ("walker", whole | {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 32),
+        "The same, where most trials end in an early fall": ("walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 32),
         "`walker` on `mini_cheetah.urdf`, whose links are meshes": (
-            "walker", {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}, legs, 32,
+            "walker", whole | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}, legs, 32,
         ),
         "`looping-maze`, `move_forward` alone": ("looping-maze", {"objectives": ["move_forward"]}, rays, 2000),
         "`looping-maze`, whose `avoid` takes a second set of rays": ("looping-maze", {}, rays, 2000),

@@ -158,7 +158,8 @@ class Problem:
         policy = self.genotype.policy(genomes)
         trace = self.task.run(policy, self.genotype.bodies(genomes), channels, steps, self.threads)
         policy.raise_errors()
-        trace.arrays |= self.genotype.arrays(genomes, {*channels})
+        if asked := {*channels}.intersection(self.genotype.channels):
+            trace.arrays |= self.genotype.arrays(genomes, asked)
         return trace
 
     def _for_team(self, objective: Objective) -> Objective:

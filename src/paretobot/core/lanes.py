@@ -19,7 +19,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen, config
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model, type_callable
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import stage
@@ -186,6 +186,29 @@ def rows_at(_: Any, buffer: Any, offset: Any) -> Any:
         return builder.bitcast(builder.gep(data, [values[1]]), _FLOATS.as_pointer())
 
     return _rows(buffer, types.intp), lower
+
+
+def rows_from(buffer: Array, row: int) -> Rows:
+    """For stages: the Rows of a (row, WIDTH) buffer from that one on, or the numbers of a (row,) one.
+
+    So one stage serves values that differ from lane to lane, and is faster where they do not.
+    """
+    raise NotImplementedError("It exists only in compiled code.")
+
+
+@overload(rows_from, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+def _rows_from(buffer: Any, row: Any) -> Any:
+    if buffer.ndim == 1:
+        return lambda buffer, row: _numbers_at(buffer, row)
+    return lambda buffer, row: rows_at(buffer, row * WIDTH)
+
+
+@intrinsic
+def _numbers_at(_: Any, buffer: Any, offset: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.gep(context.make_array(buffer)(context, builder, values[0]).data, [values[1]])
+
+    return types.CPointer(types.float32)(buffer, types.intp), lower
 
 
 @intrinsic

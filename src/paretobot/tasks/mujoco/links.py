@@ -7,9 +7,9 @@ import mujoco
 import numpy as np
 
 from paretobot.core.arrays import Array
-from paretobot.tasks.mujoco.anatomy import Geom, Model, Spec, rotation
+from paretobot.tasks.mujoco.anatomy import Geom, Model, Spec, outline, rotation
 
-Edit = tuple[Any, str, Array]
+Edit = tuple[Any, str, Any]
 """An element of a spec, one of its attributes, and that attribute's value for each body."""
 
 _NEAR = 1e-6
@@ -41,8 +41,10 @@ class Link:
 
         self._carried: list[tuple[Any, Array, Array]] = []
         """Each element, its position, and the point of it that moves with the link's material."""
-        self._sized: list[tuple[Any, str, Array, Array, int]] = []
-        """Each element, the attribute that holds its size, that size, its axes, and its type."""
+        self._sized: list[tuple[Any, Array, Array, int]] = []
+        """Each plain geom, its size, its axes, and its type."""
+        self._hulls: list[tuple[Any, Array]] = []
+        """Each mesh that `replace_meshes` made, and its points."""
         frame = body.add_frame()
         for child, hinge in zip(children, hinges, strict=True):
             part = spec.body(model.body(child).name)
@@ -69,23 +71,14 @@ class Link:
         self._carried.append((part, place.copy(), (place if point is None else point).copy()))
 
     def _add_geom(self, spec: Spec, model: Model, geom: Any, frame: Any) -> None:
-        index = model.geom(geom.name).id
-        place, quat, kind = model.geom_pos[index], model.geom_quat[index], int(model.geom_type[index])
-        geom.fromto[0] = np.nan
-        if kind != Geom.mjGEOM_MESH:
-            geom.meshname, geom.size = "", model.geom_size[index]
-            self._carry(geom, frame, place, quat)
-            self._sized.append((geom, "size", model.geom_size[index].copy(), rotation(quat), kind))
+        compiled = model.geom(geom.name)
+        if compiled.type[0] == Geom.mjGEOM_MESH:
+            mesh = spec.mesh(geom.meshname)
+            self._hulls.append((mesh, np.reshape(mesh.uservert, (-1, 3))))
             return
-        # The compiler centres a mesh, and moves its geom to make up for that.
-        mesh, own = model.geom_dataid[index], np.empty(4)
-        mujoco.mju_mulQuat(own, quat, model.mesh_quat[mesh] * [1, -1, -1, -1])
-        self._carry(geom, frame, place - rotation(own) @ model.mesh_pos[mesh], own)
-        shared, copy = spec.mesh(geom.meshname), spec.add_mesh(name=f"{geom.meshname} of geom {index}")
-        for name in ("file", "content_type", "refpos", "refquat", "uservert", "userface", "maxhullvert", "inertia"):
-            setattr(copy, name, getattr(shared, name))
-        geom.meshname, copy.scale = copy.name, shared.scale
-        self._sized.append((copy, "scale", np.array(shared.scale), rotation(own), kind))
+        geom.fromto[0], geom.meshname, geom.size = np.nan, "", compiled.size
+        self._carry(geom, frame, compiled.pos, compiled.quat)
+        self._sized.append((geom, compiled.size.copy(), rotation(compiled.quat), int(compiled.type[0])))
 
     def edits(self, length: Array, size: Array, mass: Array) -> Iterator[Edit]:
         """Each argument is (body,) factors."""
@@ -98,13 +91,16 @@ class Link:
             yield part, "pos", place + shift(point)
         for tie, data in self._ties:
             yield tie, "data", data + np.pad(shift(data[:3]), [(0, 0), (0, len(data) - 3)])
-        for part, attribute, usual, axes, kind in self._sized:
+        for geom, usual, axes, kind in self._sized:
             factors = np.linalg.norm(np.einsum("nij,jk->nik", stretch, axes), axis=1)
             if kind == Geom.mjGEOM_SPHERE:
                 factors[:, 0] = size
             elif kind in (Geom.mjGEOM_CAPSULE, Geom.mjGEOM_CYLINDER):
                 factors[:, 0], factors[:, 1] = np.sqrt(factors[:, 0] * factors[:, 1]), factors[:, 2]
-            yield part, attribute, usual * factors
+            yield geom, "size", usual * factors
+        for mesh, points in self._hulls:
+            moved = self._anchor + np.einsum("nij,pj->npi", stretch, points - self._anchor)
+            yield mesh, "uservert", moved.reshape(len(moved), -1).tolist()
 
         heavier = length * size * size * mass
         spread = heavier[:, None, None] * np.einsum("nij,jk,nlk->nil", stretch, self._spread, stretch)
@@ -120,6 +116,24 @@ class Link:
         yield self._body, "ipos", self._centre + shift(self._centre)
         yield self._body, "iquat", quats
         yield self._body, "inertia", moments
+
+
+def replace_meshes(spec: Spec, model: Model, links: Array) -> None:
+    """Replace each of the links' meshes with a few points of its hull, in its link's frame.
+
+    Every body is compiled, and a real robot's meshes would take a hundred times as long as its trial. They collide
+    as their hulls in any case.
+    """
+    for index in np.flatnonzero(np.isin(model.geom_bodyid, links) & (model.geom_type == Geom.mjGEOM_MESH.value)):
+        geom = spec.geom(model.geom(index).name)
+        mesh = spec.add_mesh(name=f"hull of {geom.name}", uservert=outline(model, int(index)).ravel().tolist())
+        mesh.scale, mesh.inertia = [1, 1, 1], mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
+        if geom.frame:
+            geom.set_frame(geom.parent.add_frame())
+        geom.meshname, geom.pos, geom.quat = mesh.name, [0, 0, 0], [1, 0, 0, 0]
+        geom.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+    # This also drops the meshes that are no longer used.
+    spec.discard_visual()
 
 
 def _has_joints(model: Model, body: int) -> bool:

@@ -12,7 +12,7 @@ from paretobot.core.errors import ParetobotError
 from paretobot.tasks.body import Body, Entry, Kind
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.anatomy import Joint, Model
-from paretobot.tasks.mujoco.links import Edit, Link
+from paretobot.tasks.mujoco.links import Edit, Link, replace_meshes
 from paretobot.tasks.mujoco.log import silenced_compiler
 from paretobot.tasks.mujoco.motors import motor_ports
 from paretobot.tasks.mujoco.rig import Rig
@@ -67,10 +67,9 @@ class Shaper:
             part.ipos, part.iquat, part.fullinertia[0] = compiled.ipos, compiled.iquat, np.nan
             part.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
         spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
-        spec.compiler.settotalmass = -1
+        spec.compiler.settotalmass, spec.compiler.usethread = -1, False
         if model.nmesh:
-            # Every body is compiled, and meshes that are only for show would be most of that work.
-            spec.discard_visual()
+            replace_meshes(spec, model, self._links)
         model = spec.compile()
         self._usual, self._data = replace(rig, model=model), mujoco.MjData(model)
         self._stretched = {

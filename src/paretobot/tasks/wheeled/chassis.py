@@ -25,7 +25,8 @@ class Chassis:
         if fixed:
             body = Body(fixed, kinds)
             self.robot = self._robot(body, body.low)
-        self._usual = self._rows(Body({}, {}), np.empty((1, 0)))
+        self.usual = self._rows(Body({}, {}), np.empty((1, 0)))[0]
+        """That robot's row of `shapes`."""
         self._rays_evolve = any(trait.evolves and trait.kind != "wheelbase" for trait in self.body.traits)
 
     def shaped(self, values: Array) -> Robot:
@@ -37,18 +38,16 @@ class Chassis:
         reach = np.maximum(self.body.numbers("reach", self.body.high[None], self.robot.reaches), self.robot.reaches)
         return float(reach.max()) + self.robot.radius
 
-    def shapes(self, bodies: Array | None, yardstick: bool) -> Array:
+    def shapes(self, bodies: Array, yardstick: bool) -> Array:
         """(body, row) float32 for the compiled trial: the turn for a difference in wheel speeds, then the rays.
 
         With `yardstick`, rays that evolve are followed by the file's own. `proximity` goes by those, as a blind
         robot would otherwise be the best at keeping clear.
         """
-        if bodies is None:
-            return self._usual
         rows = self._rows(self.body, bodies)
         if not (yardstick and self._rays_evolve):
             return rows
-        return np.hstack([rows, np.tile(self._usual[:, 1:], (len(rows), 1))])
+        return np.hstack([rows, np.tile(self.usual[1:], (len(rows), 1))])
 
     def sensors(self, bodies: Array | None) -> Array:
         """(body,) How many are switched on."""

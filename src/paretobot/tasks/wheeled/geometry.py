@@ -40,7 +40,7 @@ def seen_from(x: Lanes, y: Lanes, cos: Lanes, sin: Lanes, px: Lanes, py: Lanes) 
 
 @stage
 def is_on(rays: Rows, index: int) -> Mask:
-    return rays[RAY_FIELDS * index + 2] > 0
+    return everywhere(rays[RAY_FIELDS * index + 2]) > 0
 
 
 @stage

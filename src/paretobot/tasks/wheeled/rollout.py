@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import kernel, stage
 from paretobot.core.lanemath import clip, cosine, sine, wrap
-from paretobot.core.lanes import WIDTH, Lanes, Mask, Rows, any_lane, call, everywhere, rows_at, where
+from paretobot.core.lanes import WIDTH, Lanes, Mask, Rows, any_lane, call, everywhere, rows_at, rows_from, where
 from paretobot.core.policy import load_weights
 from paretobot.tasks.wheeled import team as state
 from paretobot.tasks.wheeled.beacons import sense_goal, sense_lights
 from paretobot.tasks.wheeled.geometry import RAY_FIELDS, is_on, sense, touches
 from paretobot.tasks.wheeled.grid import Grid, Near, forget, lists, renew
-from paretobot.tasks.wheeled.team import STATE_ROWS, give_way, list_mates, member
+from paretobot.tasks.wheeled.team import STATE_ROWS, list_mates, member, move_together
 
 
 class Track(IntEnum):
@@ -55,7 +55,7 @@ class Block(NamedTuple):
     """Of the weights of each robot's own controller, or 0 if they share one."""
     weights: Array
     shape: Array
-    """As `Chassis.shapes` has it."""
+    """As `Chassis.shapes` has it; with no axis for the lanes if all bodies are alike."""
     team: Array
     """For each robot, its state and then its controller's units."""
     near: Array
@@ -135,7 +135,7 @@ def _observe(world: World, block: Block, robot: int, near: Near, cos: Lanes, sin
     # A second set of rays is only for `proximity`. It goes first, and its readings are written over.
     fan = world.rays * RAY_FIELDS
     for row in range(len(block.shape) - fan, 0, -fan):
-        proximity = sense(units, x, y, cos, sin, near, rows_at(block.shape, row * WIDTH), world.mounts)
+        proximity = sense(units, x, y, cos, sin, near, rows_from(block.shape, row), world.mounts)
         if row == len(block.shape) - fan:
             _record(tape, Track.PROXIMITY.value, 0, alive, proximity)
     if len(world.lights):
@@ -163,7 +163,7 @@ def _blur(world: World, block: Block, robot: int, draws: Draws, now: int) -> Non
     for index in range(world.senses):
         noisy = units[index] + _noise(draws.sensors, draws, now, robot, index)
         if index < world.rays:
-            noisy = where(is_on(rows_at(block.shape, WIDTH), index), noisy, 0.0)
+            noisy = where(is_on(rows_from(block.shape, 1), index), noisy, 0.0)
         units[index] = clip(noisy, 0.0, 1.0) if index < world.rays + len(world.eyes) else noisy
 
 
@@ -190,23 +190,20 @@ def _steer(world: World, block: Block, robot: int, draws: Draws, now: int, cos: 
 
     stride = (left + right) * (period / (2 * world.strides))
     own[state.DX], own[state.DY], own[state.BLOCKED] = stride * cos, stride * sin, where(alive, 0.0, 1.0)
-    own[state.HEADING] = wrap(own[state.HEADING] + (right - left) * rows_at(block.shape, 0)[0])
+    own[state.HEADING] = wrap(own[state.HEADING] + (right - left) * rows_from(block.shape, 0)[0])
 
 
 @stage
-def _aim(own: Rows, radius: float, near: Near) -> None:
-    """Find where a stride would end. None is longer than a radius, so none skips a wall or a teammate."""
+def _aim(own: Rows, radius: float, near: Near, alone: bool) -> None:
+    """Find where a stride would end. None is longer than a radius, so none skips a wall or a teammate.
+
+    A robot that is `alone` has nobody to give way to, and goes there at once.
+    """
+    to_x, to_y = (state.X, state.Y) if alone else (state.TO_X, state.TO_Y)
     x, y = own[state.X] + own[state.DX], own[state.Y] + own[state.DY]
     blocked = (own[state.BLOCKED] > 0) | touches(x, y, radius, near)
-    own[state.TO_X], own[state.TO_Y] = where(blocked, own[state.X], x), where(blocked, own[state.Y], y)
+    own[to_x], own[to_y] = where(blocked, own[state.X], x), where(blocked, own[state.Y], y)
     own[state.BLOCKED] = where(blocked, 1.0, 0.0)
-
-
-@stage
-def _advance(own: Rows) -> None:
-    blocked = own[state.BLOCKED] > 0
-    own[state.X] = where(blocked, own[state.X], own[state.TO_X])
-    own[state.Y] = where(blocked, own[state.Y], own[state.TO_Y])
 
 
 @stage
@@ -246,7 +243,7 @@ def _stride(
             _blur(world, block, robot, draws, now)
         call(block.step, block.layout, rows_at(block.weights, robot * block.own_rows * WIDTH), _units(block, robot))
         _steer(world, block, robot, draws, now, cos, sin, tape)
-    _aim(own, radius, near)
+    _aim(own, radius, near, len(block.team) == 1)
 
 
 @stage
@@ -262,9 +259,8 @@ def _run(world: World, grid: Grid, block: Block, draws: Draws, start: Tape) -> N
         for stride in range(world.strides):
             for robot in range(robots):
                 _stride(world, grid, block, draws, _moved(start, robot, now), robot, now, stride == 0)
-            give_way(block.team, world.radius)
-            for robot in range(robots):
-                _advance(member(block.team, robot))
+            if robots > 1:
+                move_together(block.team, world.radius)
         running = False
         for robot in range(robots):
             running |= _close_step(member(block.team, robot), world.blocks, _moved(start, robot, now))
@@ -273,7 +269,7 @@ def _run(world: World, grid: Grid, block: Block, draws: Draws, start: Tape) -> N
 @kernel
 def roll_out(
     weights: Array,
-    shapes: Array,
+    shapes: Array | None,
     block_parts: tuple[Any, ...],
     world_parts: tuple[Any, ...],
     grid_parts: tuple[Any, ...],
@@ -286,7 +282,7 @@ def roll_out(
     """Run one trial in each slot, of which there are at least `WIDTH`. Slot s takes genome s % genomes.
 
     weights  (genome, weight)            of all its controllers
-    shapes   (genome, row)               or one row for all
+    shapes   (genome, row)               or None if all bodies are alike
     poses    (robot, 7, slot)            starts and trial numbers in, ends and lengths out
     tracks   (channel,)                  where each Track begins on the tape, or -1
     data     (robot, track, step, slot)  the tape, out
@@ -297,7 +293,7 @@ def roll_out(
         # The last block overlaps the one before it, so the tape needs no padding.
         first = min(wanted, slots - WIDTH)
         load_weights(block.weights, weights, first)
-        if len(shapes) > 1 or not wanted:
+        if shapes is not None:
             load_weights(block.shape, shapes, first)
         trials = first // len(weights), (first + WIDTH - 1) // len(weights)
         draws = Draws(sensor_noise, motor_noise, _pose(poses, 0, TRIAL, first)[0], trials[0], trials[1])

@@ -1,6 +1,7 @@
 """Lays a robot and an arena out for the compiled trial, and its tape out as a trace."""
 
 import math
+import threading
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 from itertools import groupby
@@ -123,7 +124,7 @@ class WheeledSimulator(Simulator):
             np.column_stack([np.cos(eyes), np.sin(eyes)]).astype(np.float32),
             np.array(arena.goal or [], np.float32),
         )
-        self._noise = cache(self._draw_noise)
+        self._noise, self._kept = cache(self._draw_noise), threading.local()
 
     @cached_property
     def _grid(self) -> Grid:
@@ -144,10 +145,11 @@ class WheeledSimulator(Simulator):
 
     def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
         count, robots = len(policy.weights) // self.controllers, self.robots
-        weights, shapes = policy.weights.reshape(count, -1), self._chassis.shapes(bodies, "proximity" in channels)
-        genomes = max(count, self.least_batch)
+        weights, genomes = policy.weights.reshape(count, -1), max(count, self.least_batch)
         if genomes > count:
-            weights, shapes = (rows[np.arange(genomes) % len(rows)] for rows in (weights, shapes))
+            again = np.arange(genomes) % count
+            weights, bodies = weights[again], None if bodies is None else bodies[again]
+        shapes = None if bodies is None else self._chassis.shapes(bodies, "proximity" in channels)
         poses = np.empty((robots, LENGTH + 1, self.trials, genomes), np.float32)
         poses[:, :END_X] = self._starts
 
@@ -159,19 +161,11 @@ class WheeledSimulator(Simulator):
                 spans[name] = slice(used, used + channel.width) if channel.features else used
                 used += channel.width
         tape = np.empty((robots, used, steps, self.trials, genomes), np.float32)
-        block = Block(
-            policy.step,
-            policy.layout,
-            policy.weights.shape[1] if self.controllers > 1 else 0,
-            lanes.zeros(weights.shape[1]),
-            lanes.zeros(shapes.shape[1]),
-            lanes.zeros(robots, STATE_ROWS + policy.units),
-            lanes.zeros(robots, self._grid.rows),
-        )
+        block = self._room(policy, weights.shape[1], None if shapes is None else shapes.shape[1])
         roll_out(
             weights,
             shapes,
-            tuple(block),
+            block,
             tuple(self._world),
             tuple(self._grid),
             *self._noise(steps),
@@ -195,8 +189,24 @@ class WheeledSimulator(Simulator):
         if "size" in channels:
             arrays["size"] = np.full(length.shape, 2 * self._task.robot.radius, np.float32)
         if "sensors" in channels:
-            arrays["sensors"] = np.full(length.shape[::-1], self._chassis.sensors(bodies)).T
+            arrays["sensors"] = np.full(length.shape[::-1], self._chassis.sensors(bodies)[:count]).T
         return Trace(arrays, self.channels, steps, self.ports, robots)
+
+    def _room(self, policy: Policy, weights: int, shape: int | None) -> tuple[Any, ...]:
+        """A `Block`. Each thread keeps its last, as aligned buffers cost as much to make as a few trials."""
+        own_rows = policy.weights.shape[1] if self.controllers > 1 else 0
+        sizes = weights, shape, policy.units
+        if getattr(self._kept, "sizes", None) != sizes:
+            self._kept.sizes, self._kept.buffers = (
+                sizes,
+                (
+                    lanes.zeros(weights),
+                    self._chassis.usual if shape is None else lanes.zeros(shape),
+                    lanes.zeros(self.robots, STATE_ROWS + policy.units),
+                    lanes.zeros(self.robots, self._grid.rows),
+                ),
+            )
+        return tuple(Block(policy.step, policy.layout, own_rows, *self._kept.buffers))
 
     def shaped(self, body: Array) -> Simulator:
         return WheeledSimulator(self._task.model_copy(update={"robot": self._chassis.shaped(body)}), self._episodes, {})

@@ -51,8 +51,8 @@ def list_mates(posts: Rows, team: Array, robot: int, alive: Mask, radius: float,
 
 
 @stage
-def give_way(team: Array, radius: float) -> None:
-    """Block both of any two robots that are bound for the same ground.
+def move_together(team: Array, radius: float) -> None:
+    """Move each robot to where it is bound, but block both of any two that are bound for the same ground.
 
     No robot is bound for where another now stands, so one that stays put overlaps nobody.
     """
@@ -64,3 +64,7 @@ def give_way(team: Array, radius: float) -> None:
             meeting = dx * dx + dy * dy <= 4 * radius * radius
             if any_lane(meeting):
                 own[BLOCKED], theirs[BLOCKED] = where(meeting, 1.0, own[BLOCKED]), where(meeting, 1.0, theirs[BLOCKED])
+    for robot in range(len(team)):
+        own = member(team, robot)
+        blocked = own[BLOCKED] > 0
+        own[X], own[Y] = where(blocked, own[X], own[TO_X]), where(blocked, own[Y], own[TO_Y])
