@@ -58,7 +58,7 @@ def bodies():
     cases = {
         "`quadruped`, every link's length": ("quadruped", {}, legs, 32),
         "`walker` on `a1.urdf`": ("walker", whole | {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 32),
-        "The same, where most trials end in an early fall": ("walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 32),
+        "The same, with trials that end in a fall": ("walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 32),
         "`walker` on `mini_cheetah.urdf`, whose links are meshes": (
             "walker", whole | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}, legs, 32,
         ),

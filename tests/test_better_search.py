@@ -13,7 +13,9 @@ from paretobot.papers.exact import COLUMNS, OBJECTIVES, Sieve
 from paretobot.search import ALGORITHMS, Feedback
 from paretobot.search.exhaustive import numbered_genomes
 from paretobot.search.pool import diversity
+from paretobot.search.ranking import neighbours
 from paretobot.search.rnsga2 import preference
+from paretobot.search.strategy import boxed
 from paretobot.study import slices
 
 TINY = {"task.robot.ray_angles": [-45, 0, 45], "controller.hidden": 0, "task.steps": 200}
@@ -53,6 +55,20 @@ def test_auto_beats_nsga2_on_many_reals(objectives):
     assert ours < theirs / 2
 
 
+def test_a_box_is_its_hypervolume_and_past_the_reference_nearer_is_better():
+    costs = np.array([[-2, -3], [-1, -5.0], [1, -9], [2, -9], [-9, -9]])
+    values = boxed(costs, np.array([0, 0, 0, 0, 0.1]), np.zeros(2))
+    assert np.exp(-values[:2]) == pytest.approx([6, 5])
+    assert values.argsort().tolist() == [0, 1, 2, 3, 4]
+
+
+def test_neighbours_agree_with_sorting():
+    points, rng = np.random.default_rng(0).random((50, 3)), np.random.default_rng(1)
+    around, places = rng.integers(50, size=200), rng.integers(11, size=200)
+    order = np.linalg.norm(points[around, None] - points, axis=2).argsort(axis=1)
+    assert np.array_equal(neighbours(points, around, places), order[np.arange(200), places])
+
+
 def test_preference_by_hand():
     costs = np.array([[0, 100], [5, 50], [5.1, 49], [7, 30], [10, 0], [np.nan] * 2])
     places = preference(costs, np.array([0, 0, 0, 0, 0, 1]), np.array([[4.0, 50], [10, -10]]), epsilon=0.05)
@@ -80,7 +96,7 @@ def test_diversity_steers_the_search_and_stays_off_the_front():
     assert front.reached_goal.tolist() == [True, True, False, False]
 
 
-@pytest.mark.parametrize("name", ["deceptive-maze", "walker"])
+@pytest.mark.parametrize("name", ["deceptive-maze", "walker", "half-cheetah"])
 def test_auto_resumes_exactly(monkeypatch, name):
     changes = {"constraints": [], "budget.generations": 12, "task.steps": 30}
     run_small(name, changes, out="whole")

@@ -62,6 +62,9 @@ class Problem:
         )
         self.signs = np.array([-1.0 if objective.maximise else 1.0 for objective in objectives])
         """Scores times these are costs: less is better."""
+        worst = [objective.worst for objective in objectives]
+        self.reference = None if None in worst else np.array(worst, float) * self.signs
+        """The costs from which hypervolume is measured, if every objective has a usual one."""
         flags = {column.name for column in self.objectives + self.measures if column.flag}
         for constraint in constraints:
             if constraint == Condition.parse(constraint.name) and constraint.name not in flags:

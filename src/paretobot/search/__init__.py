@@ -26,6 +26,8 @@ class Feedback(NamedTuple):
     """(n,) 0 for a feasible genome, more the further it is from that, and infinite if it failed."""
     behaviours: Array | None = None
     """(n, numbers) Where each trial ended, if the algorithm's settings have `diversity` set."""
+    reference: Array | None = None
+    """(objectives,) The costs from which hypervolume is measured, if every objective has a usual one."""
 
 
 class Search(ABC):

@@ -1,7 +1,7 @@
 """The default search. docs/search.md says what it was chosen from.
 
-It keeps every non-dominated solution, and breeds from each in proportion to the hypervolume that it alone
-adds, and in inverse proportion to the children that it has had. It breeds no genome twice. The more
+It keeps every non-dominated solution, and breeds most from those that alone add the most hypervolume
+and have had the fewest children. It breeds no genome twice. The more
 real genes there are, the more of each generation goes to an evolution strategy that starts from such a parent.
 """
 
@@ -16,7 +16,7 @@ from paretobot.core.genome import Space
 from paretobot.search import ALGORITHMS, MAX_POPULATION, Algorithm, Feedback, Search
 from paretobot.search.pool import Elitist
 from paretobot.search.ranking import crowding, firsts, neighbours, rank
-from paretobot.search.strategy import Strategy, weighted
+from paretobot.search.strategy import Strategy, boxed, weighted
 
 _RANDOM_START = 96
 _FEWEST, _FEWEST_DIVERSE, _MOST = 10, 100, 2000
@@ -32,6 +32,7 @@ _ATTEMPTS, _SPARE = 8, 3
 """Breeding makes `_SPARE` times the children that are wanted, as many will have been tried before."""
 _FRONT_PER_CHILD = 8
 _GREED = 1.5
+"""The power of its merit by which a parent is chosen."""
 
 
 @ALGORITHMS.add("auto")
@@ -48,12 +49,13 @@ class Auto(Algorithm):
 
 
 class _Run(Elitist):
-    saved = (*Elitist.saved, "merits", "children")
+    saved = (*Elitist.saved, "merits", "children", "reference")
 
     def __init__(self, size: int, space: Space, objectives: int, rng: np.random.Generator) -> None:
         super().__init__(space, objectives, rng)
         self.size = size
         self.merits, self.children = np.empty(0), np.empty(0)
+        self.reference = np.empty(0)
         self._strategy = Strategy(*[np.empty(0)] * 4)
         self._draws = np.empty((0, space.size))
         self._asked = 0
@@ -131,20 +133,27 @@ class _Run(Elitist):
         return space.valid(children)
 
     def _restarted(self) -> Strategy:
-        """From the best compromise at first, and then from any parent, pushing on where that one is good."""
-        scaled, ranges = _scaled(self.costs)
-        if len(self._strategy.mean):
-            parent = self.rng.choice(len(scaled), p=self.merits / self.merits.sum())
-            step = _STRATEGY_STEP * 10 ** self.rng.uniform(-0.7, 0)
+        """From the best compromise at first, and then from any parent, pushing on where that one is good.
+
+        Weights follow the front as it stands, and so keep it the shape that it is. Where the reference point is known,
+        every other start goes for the largest single box instead.
+        """
+        (scaled, ranges), first = _scaled(self.costs), not len(self._strategy.mean)
+        step = _STRATEGY_STEP * (1 if first else 10 ** self.rng.uniform(-0.7, 0))
+        if len(self.reference) and (first or len(self._strategy.weights)):
+            parent, weights = int(boxed(self.costs, self.violations, self.reference).argmin()), np.empty(0)
         else:
-            parent, step = int(weighted(scaled, self.violations, np.ones(len(ranges))).argmin()), _STRATEGY_STEP
-        weights = (1.1 - scaled[parent]) / ranges
+            best = int(weighted(scaled, self.violations, np.ones(len(ranges))).argmin())
+            parent = best if first else self.rng.choice(len(scaled), p=self.merits / self.merits.sum())
+            weights = (1.1 - scaled[parent]) / ranges
         return Strategy(self.population[parent].astype(float), step * self.space.scales, weights, np.array([np.inf, 0]))
 
     def tell(self, genomes: Array, feedback: Feedback) -> None:
         super().tell(genomes, feedback)
+        self.reference = self.reference if feedback.reference is None else feedback.reference
         if count := len(self._draws):
-            moved = self._strategy.after(self._draws, feedback.costs[:count], feedback.violations[:count])
+            costs, violations = feedback.costs[:count], feedback.violations[:count]
+            moved = self._strategy.after(self._draws, costs, violations, self.reference)
             self._strategy = moved._replace(mean=self.space.valid(moved.mean).astype(float))
 
     def survivors(self, costs: Array, violations: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A separable natural evolution strategy (Schaul, Glasmachers and Schmidhuber, GECCO 2011) on one weighted sum.
+"""A separable natural evolution strategy (Schaul, Glasmachers and Schmidhuber, GECCO 2011) on one number.
 
 It follows the average of many samples, and so climbs where single mutations only find lucky trials.
 """
@@ -10,9 +10,9 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 
-_PATIENCE = 15
+_PATIENCE = 20
 """Generations without a better median after which it has stalled."""
-_PENALTY = 1e6
+_PENALTY, _THINNEST = 1e6, 1e-9
 
 
 class Strategy(NamedTuple):
@@ -21,7 +21,7 @@ class Strategy(NamedTuple):
     deviations: Array
     """(genes,) 0 for the genes that it leaves alone."""
     weights: Array
-    """(objectives,)"""
+    """(objectives,) Of a sum; or none, to enlarge the box between a solution and the reference point."""
     record: Array
     """The best median cost of a generation, and how many generations ago that was."""
 
@@ -34,8 +34,8 @@ class Strategy(NamedTuple):
         half = rng.normal(size=(count // 2, len(self.mean)))
         return np.vstack([half, -half])
 
-    def after(self, draws: Array, costs: Array, violations: Array) -> "Strategy":
-        sums = weighted(costs, violations, self.weights)
+    def after(self, draws: Array, costs: Array, violations: Array, reference: Array) -> "Strategy":
+        sums = weighted(costs, violations, self.weights) if len(self.weights) else boxed(costs, violations, reference)
         count, genes = len(draws), np.count_nonzero(self.deviations)
         utilities = np.maximum(0, math.log(count / 2 + 1) - np.log(np.arange(1, count + 1)))
         utilities, ranked = utilities / utilities.sum() - 1 / count, draws[sums.argsort(kind="stable")]
@@ -52,3 +52,10 @@ class Strategy(NamedTuple):
 def weighted(costs: Array, violations: Array, weights: Array) -> Array:
     """(n,) One number to minimise, in which feasible beats infeasible."""
     return (np.nan_to_num(costs) * weights).sum(axis=1) + _PENALTY * np.minimum(violations, _PENALTY)
+
+
+def boxed(costs: Array, violations: Array, reference: Array) -> Array:
+    """(n,) Less for a solution that alone has more hypervolume. Past the reference point, nearer is better."""
+    sides = reference - np.nan_to_num(costs)
+    logs = np.log(np.maximum(sides, _THINNEST)) + np.minimum(sides, 0)
+    return weighted(logs, violations, -np.ones(len(reference)))

@@ -56,7 +56,8 @@ def advance(job: Job, stop: Event | None = None) -> Checkpoint:
             raise ParetobotError("The algorithm asked for no genomes.")
         rows = problem.rows(genomes)
         scores, violations, steps, behaviours = problem.outcome(rows)
-        search.tell(genomes.copy() if theirs else genomes, Feedback(scores * problem.signs, violations, behaviours))
+        feedback = Feedback(scores * problem.signs, violations, behaviours, problem.reference)
+        search.tell(genomes.copy() if theirs else genomes, feedback)
 
         elapsed = time.perf_counter() - started
         progress.generations += 1

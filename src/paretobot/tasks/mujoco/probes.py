@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import mujoco
 import numpy as np
 
+from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.core.ports import Sense
 from paretobot.core.trace import Channel
@@ -40,7 +41,8 @@ class Probe(NamedTuple):
 _USUAL: tuple["SenseKind", ...] = ("joint_angles", "joint_speeds", "contacts", "gyro", "gravity")
 _Sensor = mujoco.mjtSensor
 # The size of a brisk movement, so that a network's inputs are all near 1.
-_JOINT_SPEED, _TURN_RATE = 10.0, 3.0
+_HEIGHT, _TILT, _ANGLE = 0.1, 0.3, 0.6
+_SPEED, _TURN_RATE, _JOINT_SPEED = 1.5, 3.0, 10.0
 _UNITS = {_Sensor.mjSENS_JOINTPOS: "rad", _Sensor.mjSENS_JOINTVEL: "rad/s", _Sensor.mjSENS_GYRO: "rad/s"}
 
 
@@ -71,9 +73,11 @@ def _of_kind(rig: Rig, kind: "SenseKind") -> list[Probe]:
         slides = joints[(model.jnt_type[joints] == Joint.mjJNT_SLIDE) & (model.jnt_axis[joints, 2] == 0)]
         free = model.jnt_qposadr[joints[model.jnt_type[joints] == Joint.mjJNT_FREE]]
         kept = sorted(set(range(model.nq)) - {*model.jnt_qposadr[slides], *free, *free + 1})
-        return [Probe(Read.STATE, 1 + at, Sense(f"qpos{at}", centre=float(rig.start[at]))) for at in kept]
+        scales = _scales(rig, model.jnt_qposadr, model.nq, _HEIGHT, _TILT, _ANGLE)
+        return [Probe(Read.STATE, 1 + at, Sense(f"qpos{at}", "", float(rig.start[at]), scales[at])) for at in kept]
     if kind == "velocities":
-        return [Probe(Read.STATE, 1 + model.nq + at, Sense(f"qvel{at}", scale=_JOINT_SPEED)) for at in range(model.nv)]
+        scales = _scales(rig, model.jnt_dofadr, model.nv, _SPEED, _TURN_RATE, _JOINT_SPEED)
+        return [Probe(Read.STATE, 1 + model.nq + at, Sense(f"qvel{at}", scale=scales[at])) for at in range(model.nv)]
     if kind == "contacts":
         return [
             Probe(Read.TOUCH, model.sensor_adr[at], Sense(f"{foot} touch", bounds=(0, 1)))
@@ -98,6 +102,17 @@ def _of_kind(rig: Rig, kind: "SenseKind") -> list[Probe]:
             for index, wave in enumerate(("sine", "cosine"))
         ]
     return _own_sensors(rig)
+
+
+def _scales(rig: Rig, firsts: Array, size: int, along: float, about: float, limbs: float) -> list[float]:
+    """For qpos or qvel, in which each joint begins at `firsts`: the base's moves and turns, and all else."""
+    model, scales = rig.model, np.full(size, limbs)
+    for joint in np.flatnonzero(model.jnt_bodyid == rig.base):
+        own = scales[firsts[joint] : np.append(firsts, size)[joint + 1]]
+        own[:] = about
+        if int(model.jnt_type[joint]) in (Joint.mjJNT_FREE, Joint.mjJNT_SLIDE):
+            own[:3] = along
+    return scales.tolist()
 
 
 def _own_sensors(rig: Rig) -> list[Probe]:
