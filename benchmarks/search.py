@@ -18,7 +18,7 @@ from paretobot.analysis.indicators import hypervolume, reference_point
 from paretobot.core.words import counted
 
 FIRST_SEED = 100
-A1 = Path(pybullet_data.getDataPath()) / "a1/a1.urdf"
+HELD_OUT = Path(pybullet_data.getDataPath()) / "mini_cheetah/mini_cheetah.urdf"
 
 
 @contextmanager
@@ -28,8 +28,9 @@ def study_of(name, changes, seeds, first=FIRST_SEED):
 
 
 def median_volume(study, part, point):
-    """Of the fronts after that part of each run's generations."""
-    fronts = [run.front_at(max(1, int(part * run.progress.generations))).scores for run in study.runs]
+    """Of the fronts after that part of each run's evaluations."""
+    ends = [np.searchsorted(run.history.evaluations, part * run.progress.evaluations, "right") for run in study.runs]
+    fronts = [run.front_at(max(1, end)).scores for run, end in zip(study.runs, ends, strict=True)]
     return np.median([hypervolume(study.experiment.objectives, front, point) for front in fronts])
 
 
@@ -56,7 +57,7 @@ def race(name, changes, seeds, limit, budget, share, population, reference=None)
 
 
 def maze():
-    race("looping-maze-3", {}, 20, "evaluations", 50_000, 0.5, 100)
+    race("looping-maze-3", {}, 40, "evaluations", 50_000, 0.25, 100)
 
 
 def quadruped():
@@ -64,7 +65,7 @@ def quadruped():
 
 
 def walker():
-    race("walker", {"task.robot": A1}, 4, "evaluations", 3000, 0.5, 40)
+    race("walker", {"task.robot": HELD_OUT}, 8, "evaluations", 3000, 0.5, 40)
 
 
 def cheetah_race():
@@ -91,7 +92,7 @@ def plain_scores(name, model, act, noise=0.0, rng=None):
     return run, thrift
 
 
-def control(name, seeds=1):
+def control(name, seeds=3):
     """One seed at a time, on every core. Start noise is Gymnasium's, averaged over three episodes."""
     for seed in range(FIRST_SEED, FIRST_SEED + seeds):
         with tempfile.TemporaryDirectory() as folder:

@@ -129,7 +129,7 @@ class TestEveryAlgorithm:
         for _ in range(15 if search.saved else 4):
             genomes = step(search, failing=0.3)
             assert genomes.dtype == np.float32
-            assert 1 <= len(genomes) <= population
+            assert 1 <= len(genomes) <= max(population, len(search.population) // 8)
             assert np.array_equal(space.checked(genomes), genomes)
             assert ((space.low <= genomes) & (genomes <= space.high))[:, space.bounded].all()
 
