@@ -96,7 +96,7 @@ def body_search():
     cases = {
         "fixed": ("quadruped", same),
         "evolving": ("quadruped-body", same),
-        "evolving, mass free": ("quadruped-body", same | {"objectives": ["distance", "hidden_units"]}),
+        "evolving, two objectives": ("quadruped-body", same | {"objectives": ["distance", "hidden_units"]}),
     }
     with tempfile.TemporaryDirectory() as folder:
         studies = [pb.run(*case, seeds=SEEDS, out=Path(folder, name), quiet=True) for name, case in cases.items()]

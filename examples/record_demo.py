@@ -10,6 +10,7 @@ from typing import Any
 from PIL import Image
 
 import paretobot as pb
+from paretobot.report.films import palette_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browsing import chromium, opened
@@ -25,7 +26,7 @@ CHOOSE = """([column, least]) => {
 
 
 def frames(browser: Any, study: pb.Study, choices: list[tuple[int, float]], seconds: float) -> Iterator[Image.Image]:
-    with opened(browser, study.report(), width=1100) as page:
+    with opened(browser, study.report(), width=1440) as page:
         page.evaluate("player.setPaused(true)")
         for choice in choices:
             page.evaluate(CHOOSE, choice)
@@ -41,9 +42,6 @@ if __name__ == "__main__":
         film = [*frames(found, team, [(0, 0), (1, 0.2)], 12), *frames(found, legs, [(0, 0)], 2.3)]
     size = 820, round(820 * film[0].height / film[0].width)
     film = [frame.resize(size, Image.Resampling.LANCZOS) for frame in film]
-    sample = Image.new("RGB", (size[0], 2 * size[1]))
-    for row, frame in enumerate((film[10], film[-1])):
-        sample.paste(frame, (0, row * size[1]))
-    palette = sample.quantize(128, Image.Quantize.MAXCOVERAGE)
+    palette = palette_of([film[10], film[-1]])
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in film)
     first.save(sys.argv[1], save_all=True, append_images=rest, duration=FRAME_MS, loop=0, optimize=True)

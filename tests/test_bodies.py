@@ -226,6 +226,7 @@ def test_a_study_with_a_body_resumes_sweeps_and_retests():
     groups = [{"label": "fixed"}, {"label": "evolved", "body.legs": {"sets": "length", "of": "L*", "range": [0.5, 2]}}]
     study = run_small("quadruped", {"sweep.shape": groups, "budget.generations": 2})
     assert list(study.front().columns) == ["id", "seed", "shape", "distance", "hidden_units"]
+    assert list(pb.compare(study).settings.columns) == ["body"]
     assert "Extending" in cli("run", study.folder, "--set", "budget.generations=3", "--jobs", 1).err
     retest = pb.Study(study.folder).retest(quiet=True)
     assert retest.distance_mean.tolist() == retest.distance.tolist()

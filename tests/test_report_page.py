@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from browsing import MISSING, chromium, opened
 from driving import cli, run_small
+from PIL import Image
 
 import paretobot as pb
 from paretobot.report import clips, reports
@@ -89,6 +90,20 @@ def test_clicking_a_point_plays_that_robot_in_every_view(browser):
             assert sorted(page.evaluate(shown)) == sorted(study.front(generation=generation).id)
         page.select_option("#show", label="best across runs")
         assert sorted(page.evaluate(shown)) == sorted(study.front(merged=True).id)
+
+
+def test_a_team_plays_in_a_map_and_each_solution_has_its_own_body(browser):
+    Image.new("RGB", (60, 40), "white").save("plan.png")
+    changes = {"task.arena": "plan.png", "task.arena_width": 1.0, "task.robots": 3, "objectives": ["move", "spread"]}
+    study = run_small("looping-maze-sensors", changes)
+    reaches = study.front().set_index("id")["body.reach"]
+    with opened(browser, study.report()) as page:
+        for _ in range(2):
+            solution = click_another(page)
+            see_it_move(page)
+            assert page.evaluate("player.stages[0].trial.robots.length") == 3
+            rays = page.evaluate("player.stages[0].clip.scene.rays")
+            assert max(ray["reach"] for ray in rays) == pytest.approx(reaches[solution])
 
 
 def test_a_body_walks_and_names_stay_text_on_a_phone(browser):

@@ -6,16 +6,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from paretobot import export
 from paretobot.analysis import picking
 from paretobot.analysis.robustness import retest_columns
 from paretobot.analysis.summary import summary
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
+from paretobot.core.outputs import ending, replacing
 from paretobot.core.settings import locate
 from paretobot.core.trace import Trace
 from paretobot.core.usercode import refer
-from paretobot.report.outputs import ending, replacing
+from paretobot.export import write_export
 from paretobot.report.replays import ENDINGS, write_replay
 from paretobot.report.retests import heading
 from paretobot.study.display import Display
@@ -111,35 +111,12 @@ class Study(Results):
         `offsets` gives real servos' angles at the model's zero ("*" stands for all others), and `reverse` those
         that turn the other way. Name the `robot` if each of a team has its own controller.
         """
-        path = Path(out)
-        form = ending(path, [*export.FORMATS, *export.BODY_FORMATS])
         run, problem, genome = self._solution(solution_id)
-        where = ", ".join(filter(None, [self.experiment.name, run.variant.title, f"seed {run.seed}"]))
-        origin = [
-            f"{export.MARK} {self.caption(solution_id)}",
-            f"From the study in {self.folder.resolve().name}: {where}" + f", robot {robot}" * (robot is not None) + ".",
-        ]
-        task = problem.embodied(genome)
-        if form in export.BODY_FORMATS:
-            if offsets or reverse:
-                raise ParetobotError("Offsets and reversed servos are for a controller, not a body.")
-            files = task.robot_files(path, "\n".join(map(export.as_comment, origin)))
-        else:
-            structure = problem.controller.structure(problem.genotype.controller_of(genome, robot))
-            if structure is None:
-                raise ParetobotError(
-                    "This controller has no description to export. Write it as a pb.Controller whose build returns "
-                    "a pb.Encoding with a `network`, as in docs/own-code.md."
-                )
-            reverse = [reverse] if isinstance(reverse, str) else reverse
-            program = export.program_of(structure, task.ports, origin, offsets or {}, reverse)
-            files = {path: export.exported(program, form, path.stem)}
-        if path.is_file() and export.MARK.encode() not in path.read_bytes():
-            raise ParetobotError(f"{path} exists, and is not an export. Give another --out.")
-        for file, data in files.items():
-            with replacing(file) as draft:
-                draft.write_bytes(data)
-        return path
+        where = [self.experiment.name, run.variant.title, f"seed {run.seed}", f"robot {robot}" * (robot is not None)]
+        origin = f"From the study in {self.folder.resolve().name}: {', '.join(filter(None, where))}."
+        reverse = [reverse] if isinstance(reverse, str) else reverse
+        write_export(Path(out), problem, genome, [self.caption(solution_id), origin], offsets or {}, reverse, robot)
+        return Path(out)
 
     def genome(self, solution_id: str) -> Array:
         """(genes,) A solution's genome."""

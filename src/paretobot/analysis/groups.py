@@ -63,7 +63,11 @@ def listed(names: list[str]) -> str:
 
 def differing_settings(groups: Sequence[Group]) -> dict[str, list[Any]]:
     """Each setting that is not the same in every group, with its value in each."""
-    flat = [flatten(group.settings) for group in groups]
-    keys = dict.fromkeys(key for settings in flat for key in settings)
-    values = {key: [settings.get(key) for settings in flat] for key in keys}
-    return {key: found for key, found in values.items() if len(set(map(json.dumps, found))) > 1}
+    flat = [flatten(group.settings) | {"body": list(group.settings["body"])} for group in groups]
+    differing = {}
+    for key in dict.fromkeys(key for settings in flat for key in settings):
+        # That a group lacks a line of the body is said once, and not for each key of that line.
+        having = [settings for settings in flat if key in settings or not key.startswith("body.")]
+        if len({json.dumps(settings.get(key)) for settings in having}) > 1:
+            differing[key] = [settings.get(key) for settings in flat]
+    return differing

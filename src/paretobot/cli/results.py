@@ -26,7 +26,7 @@ def front(
 ) -> None:
     """List the best trade-offs of each run."""
     from paretobot.api import Study
-    from paretobot.report.outputs import ending, replacing
+    from paretobot.core.outputs import ending, replacing
     from paretobot.report.tables import render
 
     if out:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from paretobot.core.errors import unknown
-from paretobot.report.outputs import replacing
+from paretobot.core.outputs import replacing
 from paretobot.report.tables import render
 from paretobot.study.results import Results
 

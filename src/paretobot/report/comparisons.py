@@ -11,8 +11,8 @@ import numpy as np
 from paretobot.analysis.comparison import INDICATORS, LEVEL, Comparison
 from paretobot.analysis.indicators import attainment
 from paretobot.core.errors import unknown
+from paretobot.core.outputs import ending, replacing
 from paretobot.core.words import shortened
-from paretobot.report.outputs import ending, replacing
 from paretobot.report.tables import latex, render
 
 FORMATS = ("table", "csv", "latex")

@@ -29,7 +29,7 @@ def film_of(scene: dict[str, Any], trace: Trace, title: str) -> Film:
 
 def write_gif(film: Film, path: Path) -> None:
     """Pillow's own writer keeps every frame until the end, so the file is put together here from its parts."""
-    palette, previous = _palette(film), None
+    palette, previous = palette_of([film.frame(film.seconds * share) for share in (0, 0.3, 0.6, 1)]), None
     with path.open("wb") as file:
         for time in _times(film):
             frame = np.asarray(film.frame(time).quantize(palette=palette, dither=Image.Dither.NONE))
@@ -47,9 +47,9 @@ def write_gif(film: Film, path: Path) -> None:
         file.write(b";")
 
 
-def _palette(film: Film) -> Image.Image:
+def palette_of(frames: list[Image.Image]) -> Image.Image:
     """Colours for the wide, faint gradients, and colours for the small, bright details. `_CLEAR` stays unused."""
-    samples = Image.fromarray(np.vstack([np.asarray(film.frame(film.seconds * share)) for share in (0, 0.3, 0.6, 1)]))
+    samples = Image.fromarray(np.vstack(list(map(np.asarray, frames))))
     common, rare = samples.quantize(63, Image.Quantize.MEDIANCUT), samples.quantize(192, Image.Quantize.MAXCOVERAGE)
     common.putpalette([*(common.getpalette() or []), *(rare.getpalette() or [])])
     return common

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from paretobot.core.outputs import ending, replacing
 from paretobot.core.trace import Trace
-from paretobot.report.outputs import ending, replacing
 
 ENDINGS = (".png", ".gif", ".mp4", ".csv")
 

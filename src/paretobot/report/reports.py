@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from paretobot.analysis.robustness import StaleRetestError, retest_columns
+from paretobot.core.outputs import replacing
 from paretobot.report.clips import record
 from paretobot.report.convergence import Convergence, draw_convergence
 from paretobot.report.fronts import draw_front, draw_study_front
-from paretobot.report.outputs import replacing
 from paretobot.report.page import render_page
 from paretobot.report.replays import draw_still
 from paretobot.report.retests import compact, draw_retest, heading

@@ -1,6 +1,5 @@
 """Lays a robot and an arena out for the compiled trial, and its tape out as a trace."""
 
-import math
 import threading
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
@@ -14,8 +13,7 @@ from paretobot.core import lanes
 from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
 from paretobot.core.policy import Policy
-from paretobot.core.ports import Motor, Ports, Sense
-from paretobot.core.trace import Channel, Ending, Trace
+from paretobot.core.trace import Ending, Trace
 from paretobot.core.words import counted
 from paretobot.tasks import Simulator
 from paretobot.tasks.body import Entry
@@ -23,18 +21,8 @@ from paretobot.tasks.noise import Episodes
 from paretobot.tasks.wheeled.chassis import Chassis
 from paretobot.tasks.wheeled.geometry import MOUNT
 from paretobot.tasks.wheeled.grid import Grid, make_grid
-from paretobot.tasks.wheeled.robot import Ray
-from paretobot.tasks.wheeled.rollout import (
-    END_X,
-    END_Y,
-    LENGTH,
-    START_X,
-    START_Y,
-    Block,
-    Track,
-    World,
-    roll_out,
-)
+from paretobot.tasks.wheeled.rollout import END_X, END_Y, LENGTH, START_X, START_Y, Block, Track, World, roll_out
+from paretobot.tasks.wheeled.signals import channels_of, ports_of
 from paretobot.tasks.wheeled.starts import start_poses
 from paretobot.tasks.wheeled.team import STATE_ROWS
 
@@ -44,7 +32,6 @@ if TYPE_CHECKING:
 # A tape of this size is still in the processor's cache when the objectives read it.
 _TAPE_BYTES, _TEAM_TAPES = 2_000_000, 4
 _TRACKS = [track.name.lower() for track in Track]
-_SIDES = ("left", "right")
 # glibc hands freed memory back to the system unless it has seen a larger block freed, and a tape and its
 # temporaries would then be faulted in afresh for every batch, at more than the cost of the trials.
 np.empty(8 * _TAPE_BYTES, np.uint8)
@@ -61,49 +48,11 @@ class WheeledSimulator(Simulator):
         self.robots, self.by_worst = task.robots, task.combine == "worst"
         self.controllers = task.robots if task.controllers == "own" else 1
         self.least_batch = -(-lanes.WIDTH // self.trials)
-        rays = robot.rays()
-        senses = [
-            Sense(f"ray{index}", bounds=(0, 1), about=_ray_about(ray, robot.ray_angles[index]))
-            for index, ray in enumerate(rays)
-        ]
-        senses += [Sense(f"light{index}", bounds=(0, 1)) for index in range(len(robot.light_angles))]
-        if robot.goal_sensor and arena.goal:
-            furthest = max(math.dist(start[:2], arena.goal[:2]) for team in arena.teams for start in team)
-            senses += [
-                Sense("goal ahead"),
-                Sense("goal left"),
-                Sense("goal distance", "m", scale=max(furthest, robot.radius), bounds=(0, furthest)),
-            ]
-        names = tuple(sense.name for sense in senses)
-        motors = tuple(Motor(side, "m/s", robot.min_speed, robot.max_speed) for side in _SIDES)
-        self.ports = Ports(tuple(senses), motors, period)
-        self.channels = {
-            "x": Channel("Position when the sensors are read, in m."),
-            "y": Channel("Position when the sensors are read, in m."),
-            "heading": Channel("Radians anticlockwise from +x, from -pi to pi."),
-            "observation": Channel("What the controller senses. A ray reads 1 at the rim, and 0 at its range.", names),
-            "action": Channel("The wheel speeds that the controller asks for, in m/s.", _SIDES),
-            "wheels": Channel("The wheel speeds as fractions of the top speed.", _SIDES),
-            "steering": Channel("The right wheel's speed less the left's, as a fraction of the most it can be."),
-            "proximity": Channel("The strongest ray's reading, before any noise."),
-            "collided": Channel("1 if the move was blocked."),
-            "start": Channel("The first position, in m.", ("x", "y"), per_step=False),
-            "end": Channel("The last position, in m.", ("x", "y"), per_step=False),
-            "size": Channel("The robot's diameter, in m.", per_step=False),
-            "sensors": Channel("How many are switched on.", per_step=False),
-        }
-        if task.robots > 1:
-            self.channels["teammate_distance"] = Channel("From the robot's centre to the nearest other's, in m.")
-        if arena.centre:
-            self.channels["centre"] = Channel("The point to circle, in m.", ("x", "y"), per_step=False)
-
-        if arena.lights:
-            self.channels["brightness"] = Channel("Of all lights where the robot is, from 0 to 1.")
-        if arena.goal:
-            self.channels["goal_distance"] = Channel("From the robot's centre to the goal's edge, in m; 0 inside.")
-
+        self.ports = ports_of(robot, arena, period)
+        self.channels = channels_of(self.ports, arena, task.robots)
         self.doubts = [*robot.doubts(), *arena.doubts()]
 
+        rays = robot.rays()
         mounts = [(*origin, len(list(group))) for origin, group in groupby(rays, lambda ray: (ray.x, ray.y))]
         self._reach = max(self._chassis.sight, robot.radius + robot.max_speed * period)
         eyes = np.radians(robot.light_angles)
@@ -118,7 +67,7 @@ class WheeledSimulator(Simulator):
             task.strides,
             task.collision == "block",
             len(rays),
-            len(senses),
+            len(self.ports.senses),
             np.array(mounts, MOUNT),
             np.array([(*light, robot.light_range**-2) for light in arena.lights], np.float32).reshape(-1, 3),
             np.column_stack([np.cos(eyes), np.sin(eyes)]).astype(np.float32),
@@ -193,18 +142,16 @@ class WheeledSimulator(Simulator):
         return Trace(arrays, self.channels, steps, self.ports, robots)
 
     def _room(self, policy: Policy, weights: int, shape: int | None) -> tuple[Any, ...]:
-        """A `Block`. Each thread keeps its last, as aligned buffers cost as much to make as a few trials."""
+        """A `Block`. Each thread keeps its last, as aligned buffers cost as much to make as several trials."""
         own_rows = policy.weights.shape[1] if self.controllers > 1 else 0
         sizes = weights, shape, policy.units
         if getattr(self._kept, "sizes", None) != sizes:
-            self._kept.sizes, self._kept.buffers = (
-                sizes,
-                (
-                    lanes.zeros(weights),
-                    self._chassis.usual if shape is None else lanes.zeros(shape),
-                    lanes.zeros(self.robots, STATE_ROWS + policy.units),
-                    lanes.zeros(self.robots, self._grid.rows),
-                ),
+            self._kept.sizes = sizes
+            self._kept.buffers = (
+                lanes.zeros(weights),
+                self._chassis.usual if shape is None else lanes.zeros(shape),
+                lanes.zeros(self.robots, STATE_ROWS + policy.units),
+                lanes.zeros(self.robots, self._grid.rows),
             )
         return tuple(Block(policy.step, policy.layout, own_rows, *self._kept.buffers))
 
@@ -233,10 +180,3 @@ class WheeledSimulator(Simulator):
         robot = self._chassis.robot
         arena = self._task.arena.model_dump(include={"walls", "posts", "lights", "goal", "solid"})
         return {"kind": "arena", **arena, "radius": robot.radius, "rays": [ray._asdict() for ray in robot.rays()]}
-
-
-def _ray_about(ray: Ray, angle: float) -> str:
-    if not ray.reach:
-        return "switched off: always give 0"
-    side = "right" if angle < 0 else "left"
-    return f"looks {abs(angle):g} degrees {side} of ahead; 1 at the rim, falling evenly to 0 at {ray.reach:g} m"
