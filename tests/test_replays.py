@@ -63,7 +63,7 @@ def test_a_window_needs_a_display(study, monkeypatch):
 
 def test_an_mp4_names_what_to_install(maze, monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
-    with pytest.raises(pb.ParetobotError, match=r'pip install "\.\[video\]"'):
+    with pytest.raises(pb.ParetobotError, match='pip install "imageio-ffmpeg'):
         write_replay(Path("film.mp4"), *maze, "")
     assert not list(Path().iterdir())
 
