@@ -32,11 +32,11 @@ def fidgeting(trace):
 
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
-    return csv_of(pb.run("looping-maze", LONG, seeds=4, jobs=1, quiet=True, out=tmp_path_factory.mktemp("one")).folder)
+    return csv_of(pb.run("looping-maze", LONG, seeds=7, jobs=1, quiet=True, out=tmp_path_factory.mktemp("one")).folder)
 
 
 def on(where):
-    return start("run", "looping-maze", "--seeds", 4, "--out", "study", "--scheduler", where, *sets(LONG))
+    return start("run", "looping-maze", "--seeds", 7, "--out", "study", "--scheduler", where, *sets(LONG))
 
 
 def test_a_killed_worker_and_a_lost_scheduler_change_nothing(expected):

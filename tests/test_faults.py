@@ -17,7 +17,7 @@ from paretobot.study.store import locked
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and Linux's limits")
 RUN = ["run", "looping-maze", "--jobs", 1, *sets(SMALL)]
-LONG = ["run", "looping-maze-3", "--seeds", 3, "--set", "algorithm.name=auto", "--set", "budget.generations=250"]
+LONG = ["run", "looping-maze-3", "--seeds", 3, "--set", "algorithm.name=auto", "--set", "budget.generations=400"]
 
 
 @pytest.fixture(scope="module")
