@@ -5,6 +5,7 @@
 Everything runs on one core. A cell of `sizes` has seconds and peak megabytes, of a whole process.
 """
 
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,6 +15,9 @@ from timing import main, paretobot, row
 import paretobot as pb
 from paretobot.controllers import CONTROLLERS
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from driving import sets
+
 CART = {"task.name": "gymnasium", "task.env": "Pendulum-v1", "task.episodes": 1, "objectives": "reward,smoothness"}
 TASKS = {
     "wheeled": ("looping-maze", {"budget.generations": 100}),
@@ -22,10 +26,6 @@ TASKS = {
     "body": ("quadruped-body", {"budget.generations": 3}),
     "gymnasium": ("quadruped", CART | {"budget.generations": 3}),
 }
-
-
-def sets(changes):
-    return [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
 
 
 def command_times(name, changes, which=None):

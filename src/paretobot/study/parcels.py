@@ -50,8 +50,10 @@ class Courier:
                 ) from None
         self._token, self._software, self._wanted = uuid4().hex, software() if checks else None, 1
 
-    def send(self, executor: Executor, job: Job, work: Callable[[Job], Any] = advance) -> Future[Returned]:
-        enclosed = self._wanted > 0 or work is not advance or len(self._files) < _ALWAYS_SENT_BYTES
+    def send(
+        self, executor: Executor, job: Job, work: Callable[[Job], Any] = advance, *, enclose: bool = False
+    ) -> Future[Returned]:
+        enclosed = enclose or self._wanted > 0 or len(self._files) < _ALWAYS_SENT_BYTES
         self._wanted = max(self._wanted - 1, 0)
         parcel = pickle.dumps((work, replace(job, files={})))
         return executor.submit(serve, self._software, self._token, parcel, self._files if enclosed else None)

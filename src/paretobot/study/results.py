@@ -154,7 +154,7 @@ class Results:
         """The run that holds a solution, and the solution alone."""
         if not isinstance(solution_id, str):
             raise ParetobotError(f"Give a solution's id, as in row.id; got a {type(solution_id).__name__}.")
-        wanted = str(solution_id).strip().lower()
+        wanted = solution_id.strip().lower()
         for place in (lambda run: run.front, lambda run: run.population, lambda run: run.history.solutions):
             for run in self.runs:
                 solutions = place(run)

@@ -14,7 +14,7 @@ from paretobot.study.budget import Progress, share_spent
 from paretobot.study.clusters import borrowed
 from paretobot.study.cores import usable_cores
 from paretobot.study.experiment import Experiment
-from paretobot.study.parcels import WorkersError
+from paretobot.study.parcels import Courier, WorkersError
 from paretobot.study.slices import Job
 from paretobot.study.store import Checkpoint, RunKey, transaction
 from paretobot.study.workers import OtherProcess, ThisProcess, Worker
@@ -83,8 +83,11 @@ class Scheduler:
             self._workers.append(borrowed(self._executor, self._files, self._jobs, usable_cores()))
             return
         self._workers.append(ThisProcess(self.stop))
-        for _ in range(min(self._cores, self.unfinished) - 1):
-            self._workers.append(OtherProcess(self._waiting[0]))
+        others = min(self._cores, self.unfinished) - 1
+        if others > 0:
+            courier = Courier(self._files, checks=False)
+            for _ in range(others):
+                self._workers.append(OtherProcess(self._waiting[0], courier))
 
     def _hand_out(self) -> bool:
         """Give work to every worker that has room. Returns whether there is anything to wait for."""

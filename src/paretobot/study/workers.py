@@ -61,8 +61,8 @@ class ThisProcess(Worker):
 class OtherProcess(Worker):
     """A loky process, which unlike those of `multiprocessing` does not run the user's script again."""
 
-    def __init__(self, example: Job) -> None:
-        self._example, self._courier = example, Courier(example.files, checks=False)
+    def __init__(self, example: Job, courier: Courier) -> None:
+        self._example, self._courier = example, courier
         self._deaths = 0
         self._start()
 
@@ -79,7 +79,7 @@ class OtherProcess(Worker):
                 initargs=(os.getpid(),),
                 env={"OPENBLAS_NUM_THREADS": "1"},
             )
-            self._ready: Future[Returned] = self._courier.send(self._executor, self._example, _warm_up)
+            self._ready: Future[Returned] = self._courier.send(self._executor, self._example, _warm_up, enclose=True)
 
     @property
     def slots(self) -> int:

@@ -155,12 +155,13 @@ class Shaper:
             for end in (trait.low, trait.high):
                 cases[f"{trait.name} = {end:g}"] = np.where(np.arange(len(usual)) == index, end, usual)
         cases |= {"every range at its low end": body.low, "every range at its high end": body.high}
+        already_strained = _strained(self._usual.model, self._usual.start)
         for case, values in cases.items():
             try:
                 (model,), (start,), _ = self.built(values[None])
             except ParetobotError as error:
                 raise ParetobotError(f"With {case}: {error}") from None
-            for tendon in _strained(model, start) - _strained(self._usual.model, self._usual.start):
+            for tendon in _strained(model, start) - already_strained:
                 raise ParetobotError(f"With {case}, the tendon {tendon} starts past its limit.")
             for pair in anatomy.overlaps(model, start):
                 first, second = (model.body(link).name for link in pair)
