@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import paretobot as pb
 from paretobot.analysis.indicators import attainment, hypervolume, igd_plus
-from paretobot.analysis.picking import knee
+from paretobot.analysis.knee import knee
 from paretobot.analysis.statistics import holm, median_interval, rank_test
 from paretobot.study.experiment import Column
 

@@ -7,9 +7,9 @@ import pytest
 
 from paretobot import ParetobotError
 from paretobot.controllers import CONTROLLERS
-from paretobot.core.policy import Actor
 from paretobot.core.ports import Motor, Ports, Sense
-from paretobot.core.structure import structure_of
+from paretobot.networks.brains import Actor
+from paretobot.networks.structure import structure_of
 
 PORTS = Ports(
     (Sense("a"), Sense("b", centre=2, scale=4), Sense("c")), (Motor("p", "", -4, 4), Motor("q", "", 0, 1)), 0.05

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numba import njit
 
-from paretobot.core import lanes
-from paretobot.core.lanemath import cosine, sigmoid, sine, wrap
+from paretobot.lanes.functions import cosine, sigmoid, sine, wrap
+from paretobot.tasks.wheeled import lanes
 
 
 @njit

@@ -1,12 +1,21 @@
 """The names under `paretobot`. Each call loads only the libraries that it needs."""
 
 import os
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from paretobot.analysis import picking
+from paretobot.analysis.confirmation import (
+    FAILED,
+    ConfirmationWarning,
+    confirm_front,
+    confirm_solution,
+    verdicts,
+    why_it_failed,
+)
 from paretobot.analysis.robustness import retest_columns
 from paretobot.analysis.summary import summary
 from paretobot.core.arrays import Array
@@ -15,9 +24,10 @@ from paretobot.core.outputs import ending, replacing
 from paretobot.core.settings import locate
 from paretobot.core.trace import Trace
 from paretobot.core.usercode import refer
-from paretobot.export import write_export
+from paretobot.export import BODY_FORMATS, FORMATS, write_export
 from paretobot.report.replays import ENDINGS, write_replay
 from paretobot.report.retests import heading
+from paretobot.study.cores import usable_cores
 from paretobot.study.display import Display
 from paretobot.study.document import EXPERIMENTS, Changes
 from paretobot.study.experiment import Experiment
@@ -32,8 +42,8 @@ if TYPE_CHECKING:
 
     from paretobot.analysis.checking import Findings
     from paretobot.analysis.gait import Gait
-    from paretobot.core.policy import Actor
-    from paretobot.problem import Problem
+    from paretobot.evaluation.problem import Problem
+    from paretobot.networks.brains import Actor
     from paretobot.report.comparisons import Compared
 
 __all__ = ["Experiment", "ParetobotError", "Study", "Trace", "check", "compare", "init", "reproduce", "run"]
@@ -110,13 +120,32 @@ class Study(Results):
 
         `offsets` gives real servos' angles at the model's zero ("*" stands for all others), and `reverse` those
         that turn the other way. Name the `robot` if each of a team has its own controller.
+
+        A solution that has not been confirmed is confirmed first. If it fails, it is written with a warning.
         """
         run, problem, genome = self._solution(solution_id)
         where = [self.experiment.name, run.variant.title, f"seed {run.seed}", f"robot {robot}" * (robot is not None)]
         origin = f"From the study in {self.folder.resolve().name}: {', '.join(filter(None, where))}."
         reverse = [reverse] if isinstance(reverse, str) else reverse
-        write_export(Path(out), problem, genome, [self.caption(solution_id), origin], offsets or {}, reverse, robot)
+        ending(Path(out), [*FORMATS, *BODY_FORMATS])
+        doubt = self._doubt_of(solution_id)
+        remarks = [self.caption(solution_id), origin, *([doubt] if doubt else [])]
+        write_export(Path(out), problem, genome, remarks, offsets or {}, reverse, robot)
+        if doubt:
+            warnings.warn(doubt, ConfirmationWarning, stacklevel=2)
         return Path(out)
+
+    def _doubt_of(self, solution_id: str) -> str | None:
+        """Why a solution is not to be trusted, after confirming it if that has not been done."""
+        run, solution = self.find(solution_id)
+        if not run.variant.confirmable:
+            return None
+        ids = run.ids(solution)
+        try:
+            confirmation = confirm_solution(self, run, solution, usable_cores())
+        except ParetobotError as error:
+            return f"{ids[0]} could not be confirmed. {error}"
+        return why_it_failed(confirmation, ids[0]) if verdicts(confirmation, ids)[0] == FAILED else None
 
     def genome(self, solution_id: str) -> Array:
         """(genes,) A solution's genome."""
@@ -190,6 +219,8 @@ def run(
 ) -> Study:
     """Start, resume or extend a study, and draw its front as `front.png` in its folder.
 
+    A study in lanes or with noise ends by confirming its front on new episodes, in MuJoCo itself for a jointed robot.
+
     `experiment` may also be a built-in's name, a TOML file or a study's folder. `out` defaults to `runs/NAME`,
     and `jobs` to every core. Ctrl-C saves the study, and then raises KeyboardInterrupt.
 
@@ -226,6 +257,7 @@ def run(
 
     with replacing(study.folder / FRONT_PICTURE) as draft:
         draw_study_front(study, draft)
+    confirm_front(study, usable_cores() if executor or not jobs else jobs, display)
     return study
 
 

@@ -6,14 +6,14 @@ from paretobot.controllers.stepwise import StepController as StepController
 from paretobot.core.genome import Bits as Bits
 from paretobot.core.genome import Reals as Reals
 from paretobot.core.genome import Space as Space
-from paretobot.core.network import Activation as Activation
-from paretobot.core.network import Network as Network
-from paretobot.core.policy import Brains as Brains
 from paretobot.core.ports import Motor as Motor
 from paretobot.core.ports import Ports as Ports
 from paretobot.core.ports import Sense as Sense
 from paretobot.core.trace import Channel as Channel
 from paretobot.core.trace import Ending as Ending
+from paretobot.networks.brains import Brains as Brains
+from paretobot.networks.network import Activation as Activation
+from paretobot.networks.network import Network as Network
 from paretobot.objectives import objective as objective
 from paretobot.search import Algorithm as Algorithm
 from paretobot.search import Feedback as Feedback

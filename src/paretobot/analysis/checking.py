@@ -17,7 +17,7 @@ from paretobot.study.tables import PARTS
 from paretobot.study.variants import Variant
 
 if TYPE_CHECKING:
-    from paretobot.problem import Problem
+    from paretobot.evaluation.problem import Problem
 
 _GENOMES = 40
 _PROBLEMS_TRIED = 12
@@ -81,6 +81,7 @@ def _facts(experiment: Experiment, variant: Variant, problem: "Problem") -> dict
     facts = {
         "task": f"{names['task']}: {counted(task.trials, 'trial')} of {task.steps:,} steps of {task.ports.period:g} s"
         f", which is {task.steps * task.ports.period:g} s",
+        "engine": variant.engine,
         **task.facts(),
         "prepared": "\n".join(experiment.notes),
         "senses": _wrapped([f"{s.name} [{s.unit}]" if s.unit else s.name for s in task.ports.senses]) or "none",

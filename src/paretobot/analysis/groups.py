@@ -27,13 +27,14 @@ def groups_of(studies: Sequence[Results]) -> tuple[list[Group], list[str]]:
     homes: dict[str, dict[str, None]] = {}
     repeated = 0
     for study, folder in zip(studies, folders, strict=True):
+        # A variant's own key is of its settings as an older format may have had them.
+        keys = {variant.key: json.dumps(variant.settings, sort_keys=True) for variant in study.experiment.variants}
         for variant in study.experiment.variants:
-            groups.setdefault(variant.key, Group(variant.short_title, variant.settings)).planned.update(
-                study.experiment.seeds
-            )
-            homes.setdefault(variant.key, {})[folder.name if short else str(study.folder)] = None
+            group = groups.setdefault(keys[variant.key], Group(variant.short_title, variant.settings))
+            group.planned.update(study.experiment.seeds)
+            homes.setdefault(keys[variant.key], {})[folder.name if short else str(study.folder)] = None
         for run in study.runs:
-            runs = groups[run.variant.key].runs
+            runs = groups[keys[run.variant.key]].runs
             repeated += run.seed in runs
             if run.seed not in runs or run.progress.evaluations > runs[run.seed].progress.evaluations:
                 runs[run.seed] = run

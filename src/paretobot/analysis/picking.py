@@ -2,25 +2,15 @@
 
 import numpy as np
 
+from paretobot.analysis.confirmation import FAILED, UNTESTED, confirmed_scores, is_confirmable, verdicts
+from paretobot.analysis.knee import knee
 from paretobot.analysis.robustness import retest_columns
-from paretobot.core.arrays import Array, spans
+from paretobot.core.arrays import Array
 from paretobot.core.conditions import Condition, parse_conditions
 from paretobot.core.errors import ParetobotError, unknown
+from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results, non_dominated
-from paretobot.study.retests import stored_retest
-
-
-def knee(costs: Array) -> int:
-    """Of a non-dominated set, the point that bulges furthest toward the ideal, with each objective scaled to 0 .. 1.
-
-    With two objectives that is the one furthest from the line between the extremes. Where nothing bulges, as on
-    a straight or hollow front, it is the point nearest the ideal.
-    """
-    scaled = (costs - costs.min(axis=0)) / spans(costs)
-    sums = scaled.sum(axis=1)
-    if sums.min() < sums[scaled.argmin(axis=0)].min() - 1e-9:
-        return int(np.lexsort((np.square(scaled).sum(axis=1), sums.round(9)))[0])
-    return int(np.square(scaled).sum(axis=1).argmin())
+from paretobot.study.retests import stored_confirmation, stored_retest
 
 
 def shown(value: object) -> str:
@@ -35,7 +25,9 @@ def pick(
 ) -> dict[str, Array]:
     """One row of the front: among the solutions that meet `where`, the `best` in one column, or else the knee.
 
-    By a retest, an objective's name stands for its mean there, and first scores and measures are `NAME_first`.
+    Those that passed their confirmation go before the untested, and those before the failed. By a retest, which has
+    tested them all, only the failed go last. An objective's name then stands for its mean there, and first scores and
+    measures are `NAME_first`.
     """
     conditions = parse_conditions(where) if where is not None else []
     objectives = results.experiment.objectives
@@ -57,7 +49,13 @@ def pick(
         raise unknown("objective or measure", best, better)
     if not len(table["id"]):
         raise ParetobotError(f"The study in {results.folder} has found nothing feasible to pick from.")
+    confirmation = stored_confirmation(results)
+    found = verdicts(confirmation, table["id"])
+    if is_confirmable(results):
+        table.setdefault(CONFIRMATION, found)
     rows = _meeting(table, conditions)
+    distrust = np.select([found == FAILED, (found == UNTESTED) & (retest is None)], [2, 1], 0)
+    rows = rows[distrust[rows] == distrust[rows].min()]
     if best is not None:
         if better[best] is None:
             raise ParetobotError(f"{best} does not say whether more is better. Bound it with --where instead.")
@@ -66,7 +64,11 @@ def pick(
     costs = np.column_stack([table[objective.name] for objective in objectives]) * results.signs
     rows = rows[non_dominated(costs[rows])]
     row = rows[knee(costs[rows])]
-    return {name: values[row : row + 1] for name, values in table.items()}
+    picked = {name: values[row : row + 1] for name, values in table.items()}
+    if confirmation and found[row] != UNTESTED:
+        means = confirmed_scores(confirmation, picked["id"]).T
+        picked |= {f"{objective.name}_confirmed": mean for objective, mean in zip(objectives, means, strict=True)}
+    return picked
 
 
 def _meeting(table: dict[str, Array], conditions: list[Condition]) -> Array:

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from paretobot.analysis.confirmation import how_much_held, is_confirmable
 from paretobot.analysis.indicators import hypervolume, reference_point
 from paretobot.core.conditions import Condition
 from paretobot.core.words import counted
+from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results, Run
+from paretobot.study.retests import stored_confirmation
 
 
 def _nearest_miss(results: Results, runs: list[Run]) -> str:
@@ -49,5 +52,8 @@ def summary(results: Results) -> str:
     spread = f" median, {min(volumes):.4g} to {max(volumes):.4g}," if len(runs) > 1 else ""
     if len(experiment.objectives) > 1:
         lines["hypervolume"] = f"{np.median(volumes):.4g}{spread} from ({', '.join(f'{x:g}' for x in reference)})"
-    width = max(map(len, lines))
-    return "\n".join([head, *(f"  {name:<{width}}  {text}" for name, text in lines.items())])
+    rows = list(lines.items())
+    if is_confirmable(results):
+        rows += zip([CONFIRMATION, ""], how_much_held(results, stored_confirmation(results)), strict=False)
+    width = max(len(name) for name, _ in rows)
+    return "\n".join([head, *(f"  {name:<{width}}  {text}" for name, text in rows)])

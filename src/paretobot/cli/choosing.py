@@ -25,6 +25,7 @@ def pick(
 
     study = Study(folder)
     units = {column.name: column.unit for column in study.experiment.objectives + study.experiment.measures}
+    units |= {f"{name}_confirmed": unit for name, unit in units.items()}
     row = picking.pick(study, ", ".join(where) if where else None, best, retest)
     solution = row.pop("id")[0]
     print(

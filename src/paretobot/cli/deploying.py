@@ -1,6 +1,7 @@
 """The commands between a front and a real robot."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -59,6 +60,7 @@ def export(
     robot: Annotated[int | None, Option(metavar="K", help="Of a team in which each has its own controller.")] = None,
 ) -> None:
     """Write a solution's controller as C, Python or ONNX, or its body as MJCF, to use without paretobot."""
+    from paretobot.analysis.confirmation import ConfirmationWarning
     from paretobot.api import Study
 
     offsets = {}
@@ -68,4 +70,8 @@ def export(
             offsets[joint.strip() or "*"] = float(angle)
         except ValueError:
             raise ParetobotError(f"--offset takes JOINT=ANGLE in radians, as in knee=1.57; got {pair!r}.") from None
-    print(f"Wrote {Study(folder).export(solution, out, offsets=offsets, reverse=reverse or [], robot=robot)}")
+    with warnings.catch_warnings(record=True) as doubts:
+        warnings.simplefilter("always", ConfirmationWarning)
+        print(f"Wrote {Study(folder).export(solution, out, offsets=offsets, reverse=reverse or [], robot=robot)}")
+    for doubt in doubts:
+        print(f"Warning: {doubt.message}", file=sys.stderr)

@@ -6,12 +6,12 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.core.genome import Space
-from paretobot.core.network import Network
-from paretobot.core.policy import Policy
 from paretobot.core.ports import Ports
 from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
-from paretobot.core.structure import Structure, structure_of
+from paretobot.networks.network import Network
+from paretobot.networks.policy import Policy
+from paretobot.networks.structure import Structure, structure_of
 
 MAX_HIDDEN = 256
 

@@ -13,8 +13,8 @@ from pydantic import Field, model_validator
 from paretobot.controllers import CONTROLLERS, MAX_HIDDEN, Controller, Encoding
 from paretobot.core.arrays import Array
 from paretobot.core.genome import Reals, Space
-from paretobot.core.network import Activation, Network
 from paretobot.core.ports import Ports
+from paretobot.networks.network import Activation, Network
 
 
 @CONTROLLERS.add("ctrnn")

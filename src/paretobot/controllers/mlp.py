@@ -9,8 +9,8 @@ from paretobot.controllers import CONTROLLERS, MAX_HIDDEN, Controller, Encoding
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.core.genome import Bits, Reals, Space
-from paretobot.core.network import Activation, Network
 from paretobot.core.ports import Ports
+from paretobot.networks.network import Activation, Network
 
 # For each choice: the hidden units' activation, then the outputs', and the lowest output.
 _ACTIVATIONS = {

@@ -8,8 +8,8 @@ from pydantic import Field
 from paretobot.controllers import CONTROLLERS, MAX_HIDDEN, Controller, Encoding
 from paretobot.core.arrays import Array
 from paretobot.core.genome import Bits, Space
-from paretobot.core.network import Activation, Network
 from paretobot.core.ports import Ports
+from paretobot.networks.network import Activation, Network
 
 
 @CONTROLLERS.add("sceann")

@@ -1,8 +1,6 @@
 """Users' controllers written as a NumPy step, for whatever a network cannot express."""
 
-import ctypes
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
 
@@ -10,11 +8,8 @@ from paretobot.controllers import Controller, Encoding
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.core.genome import Space
-from paretobot.core.lanes import WIDTH
-from paretobot.core.policy import Policy
 from paretobot.core.ports import Ports
-
-_FLOATS = ctypes.POINTER(ctypes.c_float)
+from paretobot.networks.policy import Policy
 
 
 class StepController(Controller):
@@ -32,49 +27,32 @@ class StepController(Controller):
         return 0
 
     def build(self, ports: Ports) -> Encoding:
-        return _CalledBack(self, ports)
+        return _Stepwise(self, ports)
 
 
-class _CalledBack(Encoding):
-    """Compiled simulators call the step through a C function pointer, a block of lanes at a time."""
+class _Stepwise(Encoding):
+    """The genes themselves are the policy's weights."""
 
     def __init__(self, controller: StepController, ports: Ports) -> None:
-        self.space = space = controller.genes(ports)
-        if not isinstance(space, Space):
-            raise ParetobotError(f"{type(controller).__name__}.genes must return a pb.Space; got {space!r}.")
-        senses, motors = len(ports.senses), len(ports.motors)
-        self._units = units = senses + motors + controller.memory(ports)
-        self._errors: list[BaseException] = []
-        errors = self._errors
-
-        def step(_: Any, weight_data: Any, unit_data: Any) -> None:
-            rows = np.ctypeslib.as_array(unit_data, (units, WIDTH)).T
-            genomes = np.ctypeslib.as_array(weight_data, (space.size, WIDTH)).T
-            genomes.flags.writeable = False
-            try:
-                if not errors:
-                    action = controller.step(genomes, rows[:, :senses].copy(), rows[:, senses + motors :], ports)
-                    if np.shape(action) != (WIDTH, motors):
-                        raise ParetobotError(
-                            f"{type(controller).__name__}.step returned shape {np.shape(action)}; "
-                            f"expected (n, motors), here {(WIDTH, motors)}."
-                        )
-                    rows[:, senses : senses + motors] = action
-            except BaseException as error:
-                # An exception cannot pass through compiled code: the policy raises it afterwards.
-                errors.append(error)
-
-        self._callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p, _FLOATS, _FLOATS)(step)
+        self.space = controller.genes(ports)
+        if not isinstance(self.space, Space):
+            raise ParetobotError(f"{type(controller).__name__}.genes must return a pb.Space; got {self.space!r}.")
+        self._controller, self._ports = controller, ports
+        self._units = len(ports.senses) + len(ports.motors) + controller.memory(ports)
 
     def weights(self, genomes: Array) -> list[Array]:
         return [np.array(genomes)]
 
     def policy(self, genomes: Array) -> Policy:
-        address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
-        return Policy(address, np.zeros(1, np.int32), self.weights(genomes)[0], self._units, self)
+        return Policy(np.zeros(1, np.int32), self.weights(genomes)[0], self._units, self._step)
 
-    def raise_errors(self) -> None:
-        if self._errors:
-            error = self._errors[0]
-            self._errors.clear()
-            raise error
+    def _step(self, genomes: Array, units: Array) -> None:
+        senses, motors = len(self._ports.senses), len(self._ports.motors)
+        genomes.flags.writeable = False
+        action = self._controller.step(genomes, units[:, :senses].copy(), units[:, senses + motors :], self._ports)
+        if np.shape(action) != (len(units), motors):
+            raise ParetobotError(
+                f"{type(self._controller).__name__}.step returned shape {np.shape(action)}; "
+                f"expected (n, motors), here {(len(units), motors)}."
+            )
+        units[:, senses : senses + motors] = action

@@ -17,32 +17,32 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy"}
 
 
+_listeners: list[Callable[[], None]] = []
+
+
 @functools.cache
-def _digest(folder: Path) -> str:
-    sources = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    return hashlib.blake2b(b"".join(path.read_bytes() for path in sources), digest_size=4).hexdigest()
+def sources_digest() -> str:
+    """Of all the package's source files. Compiled code is kept under it, so no edit leaves stale code to run."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    return hashlib.blake2b("".join(path.read_text("utf-8") for path in sources).encode(), digest_size=6).hexdigest()
 
 
 def _stamped(function: F) -> F:
     """Numba's disk cache watches only the function's own file, and misses a change to what it calls.
 
-    Cache files are named after the function, so a digest of its folder and of `core` goes into that name.
+    Cache files are named after the function, so the digest goes into that name.
     """
-    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    function.__qualname__ += "_" + sources_digest()
     return function
 
 
-def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
-    """Numba refuses to cache where neither the package's folder nor the user's home can be written to."""
-    try:
-        return decorator(cache=True, **_OPTIONS)(_stamped(function))
-    except RuntimeError:
-        return decorator(**_OPTIONS)(function)
-
-
 def kernel(function: F) -> F:
-    """A compiled function that Python calls. It releases the interpreter's lock."""
-    return _cached(functools.partial(numba.njit, nogil=True), function)
+    """A function that Numba compiles, and Python calls. It releases the interpreter's lock."""
+    try:
+        return numba.njit(nogil=True, cache=True, **_OPTIONS)(_stamped(function))
+    except RuntimeError:
+        # Numba refuses to cache where neither the package's folder nor the user's home can be written to.
+        return numba.njit(nogil=True, **_OPTIONS)(function)
 
 
 def stage(function: F) -> F:
@@ -50,25 +50,25 @@ def stage(function: F) -> F:
     return register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 
-def callback(function: Callable[..., None], signature: Any) -> Any:
-    """A compiled function with an `address`, which kernels call without being compiled again for it."""
-    return _cached(functools.partial(numba.cfunc, signature), function)
+def announce_compiling() -> None:
+    for listener in _listeners:
+        listener()
+
+
+class _NumbaListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: Any) -> None:
+        announce_compiling()
+
+    def on_end(self, _: Any) -> None:
+        """Numba requires it; only the start is news."""
 
 
 @contextmanager
 def when_compiling(notify: Callable[[], None]) -> Iterator[None]:
     """Call `notify` once if anything has to be compiled inside the block."""
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        told = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.told:
-                self.told = True
-                notify()
-
-        def on_end(self, _: Any) -> None:
-            """Numba requires it; only the start is news."""
-
-    with event.install_listener("numba:compile", Listener()):
-        yield
+    _listeners.append(once := functools.cache(notify))
+    try:
+        with event.install_listener("numba:compile", _NumbaListener()):
+            yield
+    finally:
+        _listeners.remove(once)

@@ -11,7 +11,7 @@ from paretobot.core.outputs import ending, replacing
 from paretobot.export.program import as_comment, program_of
 
 if TYPE_CHECKING:
-    from paretobot.problem import Problem
+    from paretobot.evaluation.problem import Problem
 
 MARK = "Evolved by paretobot. Solution"
 """How every export begins. No other file is ever written over."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from paretobot.core.errors import ParetobotError, unknown
 from paretobot.core.ports import Motor, Ports, Sense
-from paretobot.core.structure import Link, Stage, Structure
+from paretobot.networks.structure import Link, Stage, Structure
 
 _POSITIONS = ("rad", "m")
 

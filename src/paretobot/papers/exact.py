@@ -16,7 +16,7 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import kernel
-from paretobot.problem import Problem
+from paretobot.evaluation.problem import Problem
 from paretobot.search.exhaustive import numbered_genomes
 from paretobot.study.cores import usable_cores
 from paretobot.study.experiment import Experiment

@@ -10,12 +10,12 @@ from scipy.spatial import KDTree
 
 from paretobot.analysis.exact import exact_front
 from paretobot.analysis.indicators import hypervolume
-from paretobot.analysis.picking import knee
+from paretobot.analysis.knee import knee
 from paretobot.core.arrays import Array
+from paretobot.evaluation.problem import Problem
 from paretobot.objectives import OBJECTIVES
 from paretobot.papers.claims import verdicts
 from paretobot.papers.katada_claims import CLAIMS, Seed
-from paretobot.problem import Problem
 from paretobot.report.fronts import draw_front
 from paretobot.report.style import BLUE, ORANGE, figure
 from paretobot.report.tables import render

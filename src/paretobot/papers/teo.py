@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from paretobot.analysis.gait import gait_of
+from paretobot.evaluation.problem import Problem
 from paretobot.papers.claims import verdicts
 from paretobot.papers.teo_claims import CLAIMS, Seed, Walker, best_of
-from paretobot.problem import Problem
 from paretobot.report.gaits import draw_correlation, draw_path
 from paretobot.report.style import BLUE, figure
 from paretobot.report.tables import render

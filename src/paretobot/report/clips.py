@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from paretobot.analysis.gait import gait_of, has_gait
-from paretobot.core.structure import Structure
 from paretobot.core.trace import Ending, Trace
+from paretobot.networks.structure import Structure
 from paretobot.report import motion
 from paretobot.report.packing import pack, track
 from paretobot.report.showcase import showcase

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from paretobot.analysis.confirmation import how_much_held
 from paretobot.analysis.picking import shown
 from paretobot.core.arrays import Array
 from paretobot.core.words import counted
+from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results
 from paretobot.study.retests import Retest
 
@@ -16,6 +18,8 @@ _MAX_PANELS = 6
 
 
 def heading(results: Results, retest: Retest, table: dict[str, Array]) -> str:
+    if retest.name == CONFIRMATION:
+        return f"Confirmation: {'. The '.join(how_much_held(results, retest))}."
     changes = ", ".join(f"{key} = {value[:60]}" for key, value in retest.asked.items())
     newer = sum(run.front.size for run in results.runs) - len(table["id"])
     return (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from paretobot.analysis.picking import knee
+from paretobot.analysis.knee import knee
 from paretobot.core.arrays import Array
 from paretobot.report.survey import Survey
 

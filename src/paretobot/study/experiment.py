@@ -15,11 +15,12 @@ from paretobot.core.usercode import forget
 from paretobot.study import sweep
 from paretobot.study.cores import usable_cores
 from paretobot.study.document import EXPERIMENTS, MAX_RUNS, Changes, Seeds, read_document
+from paretobot.study.migrations import upgraded_experiment
 from paretobot.study.tables import Table, changed
 from paretobot.study.variants import Resolver, Variant, distinct
 
 if TYPE_CHECKING:
-    from paretobot.problem import Problem
+    from paretobot.evaluation.problem import Problem
     from paretobot.study.recipe import Recipe
 
 
@@ -64,6 +65,8 @@ class Experiment:
     """What was added to, or mended in, the user's files."""
     files: Files = field(repr=False, compare=False)
     """The files that the settings name, by digest."""
+    pinned: Table = field(default_factory=dict)
+    """Settings that the task is not left to choose, because the study is older than the choice."""
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Self:
@@ -113,6 +116,11 @@ class Experiment:
     def recipe(self, variant: Variant) -> "Recipe":
         return Resolver(self.files).parse(variant.settings)
 
+    def reopened(self, variant: Variant) -> Table:
+        """A variant's settings with the task's choices left to it again, as they must be before others change."""
+        task = {name: value for name, value in variant.settings["task"].items() if name not in variant.automatic}
+        return variant.settings | {"task": task | {n: v for n, v in self.pinned.items() if n in variant.automatic}}
+
     def with_seeds(self, seeds: int | Iterable[int]) -> Self:
         """With the seeds 0 .. N-1, or with those listed."""
         if isinstance(seeds, Iterable) and not isinstance(seeds, str):
@@ -139,7 +147,7 @@ class Experiment:
             for labels, more in sweep.points(axes, []):
                 labels = variant.labels | labels
                 if not sweep.is_excluded(labels, self.exclude):
-                    table = changed(variant.settings | {"budget": changes.budget}, changes.settings | more)
+                    table = changed(self.reopened(variant) | {"budget": changes.budget}, changes.settings | more)
                     made = resolver.variant(labels, table, variant.budgets)
                     variants[made.key] = made
         owned = sorted({*self.swept, *sweep.owned_keys(axes)})
@@ -157,8 +165,8 @@ class Experiment:
         return json.dumps({key: value for key, value in asdict(replace(self, files={})).items() if key != "files"})
 
     @classmethod
-    def from_json(cls, text: str, files: Files) -> Self:
-        data = json.loads(text)
+    def from_json(cls, text: str, files: Files, stored_format: int) -> Self:
+        data = upgraded_experiment(json.loads(text), stored_format)
         for key, kind in {"objectives": Column, "measures": Column, "variants": Variant}.items():
             data[key] = [kind(**item) for item in data[key]]
         return cls(**data, files=files)

@@ -15,7 +15,7 @@ from paretobot.study.experiment import Experiment, check_runs
 from paretobot.study.solutions import Solutions, from_bytes
 from paretobot.study.store import transaction
 from paretobot.study.tables import flatten, is_under
-from paretobot.study.variants import Variant
+from paretobot.study.variants import Resolver, Variant
 
 _RESCORED = 5
 
@@ -25,9 +25,10 @@ def difference(stored: Experiment, asked: Experiment) -> str | None:
     for axis in sorted(set(stored.axes) ^ set(asked.axes)):
         return f"{axis} is swept {'there but not here' if axis in stored.axes else 'here but not there'}"
     by_title = {variant.title: variant for variant in stored.variants}
-    for variant in asked.variants:
+    for variant in _as_stored(stored, asked).variants:
         twin = by_title.get(variant.title)
         free = [] if twin else stored.swept + asked.swept
+        free += [f"task.{name}" for name in variant.automatic if not twin and name in stored.variants[0].automatic]
         there, here = flatten((twin or stored.variants[0]).settings), flatten(variant.settings)
         if "algorithm" in free and all(map(_has_usual_population, (stored.variants[0], variant))):
             free.append("algorithm.population")
@@ -37,6 +38,29 @@ def difference(stored: Experiment, asked: Experiment) -> str | None:
             if there.get(key) != here.get(key) and not swept:
                 return f"{key} is {_brief(there.get(key))} there and {_brief(here.get(key))} here"
     return None
+
+
+def _as_stored(stored: Experiment, asked: Experiment) -> Experiment:
+    """`asked`, with the study's own choices wherever both left one to the task, and the study's own keys.
+
+    So a study keeps its engine, whatever would be chosen today.
+    """
+    by_title, resolver = {variant.title: variant for variant in stored.variants}, Resolver(stored.files | asked.files)
+    variants = []
+    for variant in asked.variants:
+        twin = by_title.get(variant.title)
+        chosen = {name: twin.settings["task"][name] for name in twin.automatic} if twin else stored.pinned
+        kept = {name: value for name, value in chosen.items() if name in variant.automatic}
+        settings = variant.settings | {"task": variant.settings["task"] | kept}
+        if twin and settings == twin.settings:
+            variant = replace(twin, budgets=variant.budgets)
+        elif twin:
+            variant = replace(variant, settings=settings)
+        elif settings != variant.settings:
+            made = resolver.variant(variant.labels, settings | {"budget": {}}, variant.budgets)
+            variant = replace(made, automatic=variant.automatic, engine=stored.variants[0].engine)
+        variants.append(variant)
+    return replace(asked, variants=variants)
 
 
 def _has_usual_population(variant: Variant) -> bool:
@@ -69,6 +93,7 @@ def drift(folder: Path, stored: Experiment, asked: Experiment) -> str | None:
 
 def extended(stored: Experiment, asked: Experiment) -> Experiment:
     """The runs of both, each with the longer budget. The two must have no `difference`."""
+    asked = _as_stored(stored, asked)
     owed = _common_budgets(stored) + _common_budgets(asked)
     variants = {variant.key: variant for variant in stored.variants}
     variants |= {variant.key: variant for variant in asked.variants if variant.key not in variants}

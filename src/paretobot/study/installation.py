@@ -1,12 +1,10 @@
 """What a result depends on besides the experiment: the software, and the processor."""
 
 import functools
-import hashlib
 import platform
 from importlib.metadata import version
-from pathlib import Path
 
-_LIBRARIES = ("paretobot", "numpy", "numba", "moocore", "mujoco-core")
+_LIBRARIES = ("paretobot", "numpy", "numba", "llvmlite", "moocore", "mujoco-core")
 
 
 @functools.cache
@@ -18,16 +16,15 @@ def versions() -> dict[str, str]:
 @functools.cache
 def software() -> dict[str, str]:
     """What a worker must share with the process that gives it slices. Two commits can have one version number."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
-    digest = hashlib.blake2b("".join(path.read_text("utf-8") for path in sources).encode(), digest_size=6).hexdigest()
+    from paretobot.core.compiled import sources_digest
+
     libraries = {library: versions()[library] for library in _LIBRARIES}
-    return {"Python": ".".join(platform.python_version_tuple()[:2]), **libraries, "paretobot's code": digest}
+    return {"Python": ".".join(platform.python_version_tuple()[:2]), **libraries, "paretobot's code": sources_digest()}
 
 
 @functools.cache
 def processor() -> str:
     """The type that kernels are compiled for, such as "x86_64 znver5"."""
-    from llvmlite.binding import get_host_cpu_name
-    from numba import config
+    from paretobot.lanes import compiler
 
-    return f"{platform.machine()} {config.CPU_NAME or get_host_cpu_name()}"
+    return f"{platform.machine()} {compiler.processor().name}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from paretobot.core.arrays import Array, State
-from paretobot.problem import Problem
+from paretobot.evaluation.problem import Problem
 from paretobot.study.budget import Progress
 from paretobot.study.front import departures
 from paretobot.study.solutions import NEVER, Solutions

@@ -9,14 +9,14 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from paretobot.core.ports import Ports
-from paretobot.core.structure import Structure
 from paretobot.core.trace import Channel, Trace
+from paretobot.networks.structure import Structure
 from paretobot.study.results import Results, Run
 from paretobot.study.solutions import Solutions, from_bytes, to_bytes
 from paretobot.study.store import locked, transaction
 
 if TYPE_CHECKING:
-    from paretobot.problem import Problem
+    from paretobot.evaluation.problem import Problem
 
 MAX_RECORDINGS = 24
 

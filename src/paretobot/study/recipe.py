@@ -15,15 +15,15 @@ from paretobot.core.errors import ParetobotError, unknown
 from paretobot.core.files import Files, Written
 from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
+from paretobot.evaluation.problem import Problem
 from paretobot.objectives import OBJECTIVES, Objective
 from paretobot.objectives.rewards import part_of_reward
 from paretobot.objectives.sizes import body_trait
-from paretobot.problem import Problem
 from paretobot.search import ALGORITHMS, Algorithm, Search
 from paretobot.study.tables import Table
-from paretobot.tasks import TASKS, Task
+from paretobot.tasks import LATE_FALL, TASKS, Task
 from paretobot.tasks.body import SWITCH, Entry, read_entries
-from paretobot.tasks.noise import Episodes
+from paretobot.tasks.noise import Episodes, Purpose
 
 MAX_POPULATION_GENES = 100_000_000
 
@@ -88,16 +88,30 @@ class Recipe:
             problem = problem.with_behaviours()
         if self.task.noisy:
             goals = problem.objectives, problem.measures, constraints
-            problem.unseen = self._build(Episodes(seed, "unseen"), threads, *goals)
+            problem.unseen = self._build(Episodes(seed, "unseen"), threads, *goals, problem.task.choices())
         return problem
 
     def stage(self, seed: int) -> Problem:
         """The trials behind the scores that users see, with nothing to score them by."""
         return self._build(Episodes(seed, "unseen"), 1)
 
-    def retest(self, evolved: Problem, episode: int, threads: int) -> Problem:
-        """One fresh episode of this recipe's task, for the controllers of another. A mishap breaks a constraint."""
-        simulator = self.task.one_episode().build(self._files, Episodes(episode, "retest"), self.body)
+    def with_task(self, changes: Table) -> "Recipe":
+        return Recipe(self.settings | {"task": self.settings["task"] | changes}, self._files) if changes else self
+
+    def reference(self) -> "Recipe":
+        """On the simulator that confirms its solutions."""
+        return self.with_task(self.task.reference_settings())
+
+    def settled(self) -> "Recipe":
+        """With the values that the task chooses for the settings that were left to it."""
+        return self.with_task(self.stage(0).task.choices())
+
+    def retest(self, evolved: Problem, episode: int, purpose: Purpose, threads: int) -> Problem:
+        """One fresh episode of this recipe's task, for the controllers of another. A mishap breaks a constraint.
+
+        In a confirmation of a robot that can fall, the last measure says whether it falls late.
+        """
+        simulator = self.task.one_episode().build(self._files, Episodes(episode, purpose), self.body)
         ours, theirs = simulator.ports, evolved.task.ports
         if (len(ours.senses), len(ours.motors), ours.choices) != (
             len(theirs.senses),
@@ -114,6 +128,8 @@ class Recipe:
         bounded = {m.name: m for m in measures.values() if m.name in [constraint.name for constraint in constraints]}
         if simulator.early_is_bad:
             bounded["survived"], constraints = OBJECTIVES["survived"], [*constraints, Condition.parse("survived")]
+        if purpose == "confirmation" and simulator.watch_for_late_falls():
+            bounded[LATE_FALL] = Objective(LATE_FALL, lambda trace: trace[LATE_FALL].any(axis=-1), (LATE_FALL,))
         return Problem(simulator, evolved.controller, [*objectives.values()], [*bounded.values()], constraints, threads)
 
     def search(self, problem: Problem, seed: int) -> Search:
@@ -131,9 +147,10 @@ class Recipe:
         objectives: Sequence[Objective] = (),
         measures: Sequence[Objective] = (),
         constraints: Sequence[Condition] = (),
+        choices: Table | None = None,
     ) -> Problem:
         with usercode.blaming_users():
-            simulator = self.task.build(self._files, episodes, self.body)
+            simulator = self.task.model_copy(update=choices).build(self._files, episodes, self.body)
             return Problem(
                 simulator, self.controller.build(simulator.ports), objectives, measures, constraints, threads
             )

@@ -4,19 +4,25 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError, unknown
+from paretobot.core.usercode import blaming_users
 from paretobot.study.cores import usable_cores
 from paretobot.study.display import Display
 from paretobot.study.document import Changes
-from paretobot.study.results import Results
+from paretobot.study.migrations import CONFIRMATION
+from paretobot.study.results import Results, Selection
 from paretobot.study.solutions import from_bytes, to_bytes
 from paretobot.study.store import locked, transaction
 from paretobot.study.tables import Table, changed, flatten, is_under
+
+if TYPE_CHECKING:
+    from paretobot.study.recipe import Recipe
+    from paretobot.tasks.noise import Purpose
 
 MAX_EPISODES = 10_000
 MAX_SCORES = 200_000_000
@@ -34,21 +40,30 @@ class Retest:
     """(solution, episode, objective), NaN where an episode has no score."""
     failed: Array
     """(solution, episode) Whether it had no score, broke a constraint, or ended in a collision or a fall."""
+    fell_late: Array
+    """(solution, episode) Whether it failed only by falling after the trial's end, which a confirmation looks for."""
 
     def to_bytes(self) -> bytes:
         changes = np.frombuffer(json.dumps([self.changes, self.asked]).encode(), np.uint8)
-        return to_bytes({"changes": changes, "ids": self.ids, "scores": self.scores, "failed": self.failed})
+        arrays = {"ids": self.ids, "scores": self.scores, "failed": self.failed, "fell_late": self.fell_late}
+        return to_bytes({"changes": changes} | arrays)
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> "Retest":
         arrays = from_bytes(data)
         changes, asked = json.loads(arrays["changes"].tobytes())
-        return cls(name, changes, asked, arrays["ids"], arrays["scores"], arrays["failed"])
+        fell_late = arrays["fell_late"] if "fell_late" in arrays else np.zeros_like(arrays["failed"])
+        return cls(name, changes, asked, arrays["ids"], arrays["scores"], arrays["failed"], fell_late)
 
 
 def stored_retests(results: Results) -> dict[str, Retest]:
     with transaction(results.folder) as store:
         return {name: Retest.from_bytes(name, data) for name, data in store.retests().items()}
+
+
+def stored_confirmation(results: Results) -> Retest | None:
+    with transaction(results.folder) as store:
+        return next((Retest.from_bytes(*stored) for stored in store.retests(CONFIRMATION).items()), None)
 
 
 def stored_retest(results: Results, name: str) -> Retest:
@@ -66,6 +81,8 @@ def run_retest(
 
     if name is not None and not re.fullmatch(r"\w[\w .+=-]{0,59}", name):
         raise ParetobotError(f"A retest's name is up to 60 letters, digits, spaces and . + = - _; got {name[:80]!r}.")
+    if name == CONFIRMATION:
+        raise ParetobotError(f"The name {name} is for the retest that `run` makes. Give another --name.")
     if not (isinstance(episodes, int) and 1 <= episodes <= MAX_EPISODES):
         raise ParetobotError(f"episodes must be from 1 to {MAX_EPISODES:,}; got {episodes!r}.")
     for key in flatten(overrides):
@@ -80,7 +97,8 @@ def run_retest(
     files, asked, recipes = dict(experiment.files), Changes.of(overrides).settings, {}
     changes: Table = {}
     for variant in {run.variant.problem_key: run.variant for run, _ in selection}.values():
-        recipe = recipes[variant.problem_key] = Recipe(changed(variant.settings, asked), files)
+        recipe = Recipe(changed(experiment.reopened(variant) if asked else variant.settings, asked), files)
+        recipe = recipes[variant.problem_key] = recipe.settled() if asked and variant.automatic else recipe
         before = flatten(variant.settings)
         changes |= {key: value for key, value in flatten(recipe.settings).items() if before.get(key) != value}
     noisy = any(recipe.task.noisy for recipe in recipes.values())
@@ -97,35 +115,52 @@ def run_retest(
             display.say(
                 "The task has no noise, so one episode says it all. Add some with --set task.noise.motors=0.05."
             )
-        scores = np.empty((sum(sizes), episodes, len(results.signs)))
-        failed = np.empty(scores.shape[:2], bool)
-        keys = np.repeat([run.variant.problem_key for run, _ in selection], sizes)
-        total = episodes * len(recipes)
-        with display.bar(total, 0, total, "episode") as update:
-            for index, (key, recipe) in enumerate(recipes.items()):
-                own = [(run, front) for run, front in selection if run.variant.problem_key == key]
-                evolved = experiment.recipe(own[0][0].variant).stage(0)
-                genomes = evolved.space.unpack(np.concatenate([front.genomes for _, front in own]))
-                for episode in range(episodes):
-                    problem = recipe.retest(evolved, episode, usable_cores())
-                    outcome = problem.outcome(problem.rows(genomes))
-                    scores[keys == key, episode], failed[keys == key, episode] = outcome.scores, outcome.violations > 0
-                    update(index * episodes + episode + 1, total - index * episodes - episode - 1)
-        retest = Retest(
-            name,
-            changes,
-            {key: str(value) for key, value in asked.items()},
-            results.columns(selection)["id"],
-            scores,
-            failed,
-        )
+        outcomes = scored_again(results, selection, recipes, episodes, "retest", usable_cores(), display)
+        retest = Retest(name, changes, {key: str(value) for key, value in asked.items()}, *outcomes)
         with transaction(results.folder, write=True) as store:
             store.put_retest(name, retest.to_bytes(), files)
     return retest
 
 
+def scored_again(
+    results: Results,
+    selection: Selection,
+    recipes: Mapping[str, "Recipe"],
+    episodes: int,
+    purpose: "Purpose",
+    threads: int,
+    display: Display,
+) -> tuple[Array, ...]:
+    """The arrays of a Retest. `recipes` has the changed one for each problem that the solutions evolved on."""
+    from paretobot.tasks import LATE_FALL
+
+    keys = np.repeat([run.variant.problem_key for run, _ in selection], [front.size for _, front in selection])
+    scores = np.empty((len(keys), episodes, len(results.signs)))
+    failed, fell_late = np.zeros((2, len(keys), episodes), bool)
+    total = episodes * len(recipes)
+    with display.bar(total, 0, total, "episode") as update, blaming_users():
+        for index, (key, recipe) in enumerate(recipes.items()):
+            own = [(run, front) for run, front in selection if run.variant.problem_key == key]
+            evolved = results.experiment.recipe(own[0][0].variant).stage(0)
+            genomes, rows = evolved.space.unpack(np.concatenate([front.genomes for _, front in own])), keys == key
+            for episode in range(episodes if recipe.task.noisy else 1):
+                problem = recipe.retest(evolved, episode, purpose, threads)
+                outcome = problem.outcome(problem.rows(genomes))
+                # Without noise, the first episode stands for them all.
+                alike = slice(episode, episode + 1 if recipe.task.noisy else None)
+                scores[rows, alike], failed[rows, alike] = outcome.scores[:, None], outcome.violations[:, None] > 0
+                if LATE_FALL in problem.task.channels:
+                    fell_late[rows, alike] = (problem.measure(genomes)[:, -1:] > 0) & ~failed[rows, alike]
+                update(index * episodes + episode + 1, total - index * episodes - episode - 1)
+    return results.columns(selection)["id"], scores, failed | fell_late, fell_late
+
+
 def _free_name(stored: dict[str, Retest], name: str | None, changes: Table, episodes: int) -> str:
-    same = [key for key, old in stored.items() if old.changes == changes and old.scores.shape[1] <= episodes]
+    same = [
+        key
+        for key, old in stored.items()
+        if key != CONFIRMATION and old.changes == changes and old.scores.shape[1] <= episodes
+    ]
     if name is None:
         numbered = (f"retest-{number}" for number in range(1, len(stored) + 2))
         return next(key for key in numbered if key not in stored or key in same)

@@ -70,6 +70,9 @@ def run_study(
         else:
             verb = "Resuming" if whole == stored else "Extending"
             display.say(f"{verb} the study in {folder}: {scheduler.unfinished:,} of {runs} to go.")
+        for engine in dict.fromkeys(variant.engine for variant in whole.variants if scheduler.unfinished):
+            if engine:
+                display.say(f"  Engine: {engine}.")
 
         compiling = "Compiling for this machine. It takes some seconds, the first time only."
         with (

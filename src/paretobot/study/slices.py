@@ -10,7 +10,7 @@ from paretobot.core.arrays import State
 from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files
 from paretobot.core.usercode import blaming_users, is_code
-from paretobot.problem import Problem
+from paretobot.evaluation.problem import Problem
 from paretobot.search import Feedback
 from paretobot.study.budget import Progress, share_spent
 from paretobot.study.installation import processor

@@ -18,9 +18,10 @@ from paretobot.core.files import Files
 from paretobot.study.budget import Progress
 from paretobot.study.experiment import Experiment
 from paretobot.study.installation import versions
+from paretobot.study.migrations import upgraded_retest_names
 
 FILE = "study.sqlite"
-FORMAT = 1
+FORMAT = 2
 _LOCK = ".lock"
 _APPLICATION = int.from_bytes(b"PBot")
 _PROGRESS = ", ".join(field.name for field in fields(Progress))
@@ -61,13 +62,25 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection.execute
 
+    @property
+    def _format(self) -> int:
+        return self._sql("PRAGMA user_version").fetchone()[0]
+
+    def upgrade(self) -> None:
+        """Bring a study of an older format up to today's. Readers do without, and leave the file as it is."""
+        if self._format < FORMAT and (experiment := self.experiment()):
+            self._sql("UPDATE study SET experiment = ?", (experiment.to_json(),))
+            for old, new in self._retest_names().items():
+                self._sql("UPDATE retests SET name = ? WHERE name = ?", (new, old))
+            self._sql(f"PRAGMA user_version = {FORMAT}")
+
     def experiment(self) -> Experiment | None:
         """None if the study was killed before its first commit."""
         if not self._sql("SELECT count(*) FROM sqlite_master").fetchone()[0]:
             return None
         files = dict(self._sql("SELECT digest, data FROM files"))
         try:
-            return Experiment.from_json(self._sql("SELECT experiment FROM study").fetchone()[0], files)
+            return Experiment.from_json(self._sql("SELECT experiment FROM study").fetchone()[0], files, self._format)
         except (ValueError, TypeError, KeyError):
             raise sqlite3.DatabaseError("its experiment is damaged") from None
 
@@ -109,8 +122,15 @@ class Store:
             if isinstance(data, bytes):
                 self._sql("INSERT OR REPLACE INTO files VALUES (?, ?)", (digest, data))
 
-    def retests(self) -> dict[str, bytes]:
-        return dict(self._sql("SELECT name, data FROM retests ORDER BY name"))
+    def _retest_names(self) -> dict[str, str]:
+        return upgraded_retest_names(
+            [name for (name,) in self._sql("SELECT name FROM retests ORDER BY 1")], self._format
+        )
+
+    def retests(self, only: str | None = None) -> dict[str, bytes]:
+        names = {old: new for old, new in self._retest_names().items() if only in (None, new)}
+        query = "SELECT data FROM retests WHERE name = ?"
+        return {new: self._sql(query, (old,)).fetchone()[0] for old, new in names.items()}
 
     def put_retest(self, name: str, data: bytes, files: Files) -> None:
         self._sql("INSERT OR REPLACE INTO retests VALUES (?, ?)", (name, data))
@@ -151,7 +171,10 @@ def transaction(folder: Path, *, write: bool = False) -> Iterator[Store]:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             _check_format(connection, path)
-            yield Store(connection)
+            store = Store(connection)
+            if write:
+                store.upgrade()
+            yield store
             connection.execute("COMMIT")
     except (sqlite3.Error, UnicodeDecodeError) as error:
         full = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")

@@ -14,7 +14,7 @@ from paretobot.study.budget import Budget, Limits
 from paretobot.study.tables import Table, flatten
 
 if TYPE_CHECKING:
-    from paretobot.problem import Problem
+    from paretobot.evaluation.problem import Problem
     from paretobot.study.recipe import Recipe
 
 
@@ -33,6 +33,12 @@ class Variant:
     """Whether its algorithm saves its state."""
     runs_users_code: bool
     """Whether a mere trial does."""
+    confirmable: bool
+    """Whether its scores could be luck or an artefact: it has noise, or runs on a faster copy of its simulator."""
+    automatic: list[str]
+    """The settings of the task that were left to it. `settings` has the values that it took."""
+    engine: str
+    """For people to read."""
 
     @cached_property
     def problem_key(self) -> str:
@@ -84,6 +90,9 @@ class Resolver:
             self._problems[key] = recipe.problem()
         with blaming_users():
             search = recipe.search(self._problems[key], seed=0)
+        simulator = self._problems[key].task
+        choices = simulator.choices()
+        recipe = recipe.with_task(choices)
         if table["budget"] or not budgets:
             budgets = [Budget.parse(table["budget"], "budget").limits()]
         if search.most_evaluations < math.inf:
@@ -94,7 +103,9 @@ class Resolver:
         flat = flatten(recipe.settings)
         labels = {axis: flat[axis] if isinstance(flat.get(axis), int | float) else v for axis, v in labels.items()}
         traits = recipe.task.noisy, search.saved is not None, recipe.runs_users_code
-        return Variant(_digest(recipe.settings), json.loads(json.dumps(labels)), recipe.settings, budgets, *traits)
+        confirmable = recipe.task.noisy or bool(recipe.task.reference_settings())
+        about = *traits, confirmable, list(choices), simulator.engine()
+        return Variant(_digest(recipe.settings), json.loads(json.dumps(labels)), recipe.settings, budgets, *about)
 
 
 def _problem_key(settings: Table) -> str:

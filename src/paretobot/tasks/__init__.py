@@ -10,15 +10,17 @@ from pydantic import Field
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files
-from paretobot.core.policy import Policy
 from paretobot.core.ports import Ports
 from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
 from paretobot.core.trace import Channel, Trace
+from paretobot.networks.policy import Policy
 from paretobot.tasks.body import Body, Entry
 from paretobot.tasks.noise import Episodes, Noise
 
 MAX_STEPS = 1_000_000
+LATE_FALL = "late_fall"
+"""A channel for confirmations: whether a trial that lasted would have ended early if it had gone on as long again."""
 _TRIALS_AT_ONCE, _TAPE_BYTES = 128, 100_000_000
 
 
@@ -44,7 +46,12 @@ class Simulator(ABC):
     doubts: Sequence[str] = ()
     """What looks like a slip in the user's files."""
     threaded: bool = False
-    """Whether `run` makes use of threads."""
+    """Whether `run` makes use of the threads that it is given."""
+    thread_share: int = 0
+    """The fewest genomes that are worth a thread, if several threads may call `run` at once; and otherwise 0."""
+    interleaves_genomes: bool = False
+    """Whether genomes are innermost in a trace's memory. NumPy then sums a lone genome's steps in another order than
+    a batch's, so one is never scored alone."""
     least_batch: int = 1
     """A smaller batch takes as much memory as this many genomes."""
     costly: bool = True
@@ -56,6 +63,18 @@ class Simulator(ABC):
 
         The policy has `controllers` rows for each genome. `bodies` is (genome, trait), if the body has genes.
         """
+
+    def choices(self) -> dict[str, Any]:
+        """The settings that the task left to it, with the values that it took. A study stores those."""
+        return {}
+
+    def engine(self) -> str:
+        """Which physics it runs on, and why if that is the slower, for a task that has a choice."""
+        return ""
+
+    def watch_for_late_falls(self) -> bool:
+        """From now on offer the channel LATE_FALL, if the robot is one that can fall. Returns whether it is."""
+        return False
 
     def shaped(self, body: Array) -> "Simulator":
         """The same task with one body, (trait,), for good: to draw, describe or export it."""
@@ -107,6 +126,14 @@ class Task(Settings, ABC):
         """The same task, run once from each of its starts."""
         return self
 
+    def reference_settings(self) -> dict[str, Any]:
+        """The changes that put it on the simulator to trust, if it is on a faster copy of that."""
+        return {}
+
+    def cost_of_confirming(self) -> float:
+        """About how long one episode of a confirmation takes, in evaluations."""
+        return 1.0
+
     def usual_measures(self) -> list[str]:
         """The measures of an experiment that names none."""
         return []
@@ -124,6 +151,9 @@ class RobotTask(Task):
 
     def one_episode(self) -> Self:
         return self.model_copy(update={"noise": self.noise.model_copy(update={"episodes": 1})})
+
+    def cost_of_confirming(self) -> float:
+        return 1 / self.noise.repeats
 
 
 TASKS = Registry[type[Task]]("task", __name__)

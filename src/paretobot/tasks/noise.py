@@ -1,6 +1,6 @@
 """The `[task.noise]` table, and the episodes that it makes."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,7 @@ from paretobot.core.ports import Ports
 from paretobot.core.settings import Settings
 
 MAX_DRAWS = 200_000_000
+Purpose = Literal["search", "unseen", "retest", "confirmation"]
 
 
 class Noise(Settings):
@@ -37,8 +38,8 @@ class Noise(Settings):
 class Episodes:
     """The random numbers behind one set of episodes. Each use has a stream of its own."""
 
-    def __init__(self, seed: int = 0, kind: Literal["search", "unseen", "retest"] = "search") -> None:
-        self._key = (seed, ("search", "unseen", "retest").index(kind))
+    def __init__(self, seed: int = 0, kind: Purpose = "search") -> None:
+        self._key = (seed, get_args(Purpose).index(kind))
 
     def stream(self, use: str) -> np.random.Generator:
         return np.random.default_rng([*self._key, *use.encode()])

@@ -35,6 +35,9 @@ class Gymnasium(Task):
     def one_episode(self) -> Self:
         return self.model_copy(update={"episodes": 1})
 
+    def cost_of_confirming(self) -> float:
+        return 1 / self.episodes
+
     def build(self, files: Files, episodes: Episodes, body: Mapping[str, Entry]) -> Simulator:
         if body:
             raise ParetobotError("An environment's body cannot evolve. The mujoco task takes Gymnasium's model files.")

@@ -11,9 +11,10 @@ import numpy as np
 
 from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError, missing_extra
-from paretobot.core.policy import Brains, Policy
 from paretobot.core.trace import Channel, Ending, Trace
 from paretobot.core.usercode import blaming_users
+from paretobot.networks.brains import Brains
+from paretobot.networks.policy import Policy
 from paretobot.tasks import Simulator
 from paretobot.tasks.gymnasium.spaces import ports_of
 from paretobot.tasks.noise import Episodes

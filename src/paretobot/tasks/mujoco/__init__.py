@@ -1,7 +1,7 @@
 """Any jointed robot, on MuJoCo's physics. MuJoCo itself loads only when such a task is used."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,9 @@ from paretobot.tasks import MAX_STEPS, TASKS, RobotTask, Simulator
 from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco.source import ROBOTS, Source
 from paretobot.tasks.noise import Episodes, Noise
+
+_LANES_GAIN = 35
+"""About how many times as fast a search is in lanes. docs/speed.md has the measurements."""
 
 SenseKind = Literal[
     "joint_angles", "joint_speeds", "contacts", "gyro", "gravity", "clock", "sensors", "posture", "velocities"
@@ -71,6 +74,11 @@ class Mujoco(RobotTask):
     """Start angles by joint, in radians, in place of a pose that is found. Others are the model's own."""
     fall_angle: float | None = Field(None, gt=0, le=180)
     """A trial ends when the robot tilts further than this, in degrees."""
+    self_contact: Literal["collide", "end"] = "collide"
+    """What happens when two of the robot's own links touch: they collide, or the trial ends as at a fall."""
+    engine: Literal["auto", "lanes", "mujoco"] = "auto"
+    """lanes runs MuJoCo's equations for many robots at once, and is far faster than mujoco itself.
+    auto takes lanes if they cover the model. A study stores the choice."""
     motors: Motors = Field({}, validate_default=True)
     """What drives the joints, and its limits."""
     noise: BodyNoise = Field({}, validate_default=True)
@@ -83,6 +91,17 @@ class Mujoco(RobotTask):
             if len(set(names)) < len(names):
                 raise ValueError(f"{key} lists something twice.")
         return self
+
+    @property
+    def can_fall(self) -> bool:
+        return bool(self.fall_angle) or self.self_contact == "end"
+
+    def reference_settings(self) -> dict[str, Any]:
+        return {} if self.engine == "mujoco" else {"engine": "mujoco"}
+
+    def cost_of_confirming(self) -> float:
+        slower = 1 if self.engine == "mujoco" else _LANES_GAIN
+        return super().cost_of_confirming() * slower * (2 if self.can_fall else 1)
 
     def build(self, files: Files, episodes: Episodes, body: Mapping[str, Entry]) -> Simulator:
         from paretobot.tasks.mujoco.rig import prepare

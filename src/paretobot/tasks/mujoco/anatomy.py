@@ -107,7 +107,7 @@ def outline(model: Model, geom: int) -> Array:
     elif kind == Geom.mjGEOM_CYLINDER:
         points = np.vstack([_RING * size[0] + end * size[1] * _UP for end in (-1, 1)])
     elif kind in (Geom.mjGEOM_MESH, Geom.mjGEOM_SDF):
-        vertices = _vertices(model, geom)
+        vertices = mesh_vertices(model, geom)
         scaled = vertices / np.maximum(np.ptp(vertices, axis=0), 1e-9)
         points = vertices[np.unique([(scaled @ direction).argmax() for direction in _BALL])]
     else:
@@ -115,7 +115,7 @@ def outline(model: Model, geom: int) -> Array:
     return model.geom_pos[geom] + points @ rotation(model.geom_quat[geom]).T
 
 
-def _vertices(model: Model, geom: int) -> Array:
+def mesh_vertices(model: Model, geom: int) -> Array:
     mesh = model.geom_dataid[geom]
     return model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
 
@@ -134,6 +134,15 @@ def bounds(models: list[Model], data: Data, qpos: Array, geoms: Array) -> tuple[
         rows.append(np.hstack([data.geom_xpos, model.geom_size, data.geom_xmat]))
     places, sizes, turns = np.split(np.array(rows)[:, geoms], [3, 6], axis=2)
     turns, kinds = turns.reshape(*places.shape, 3), models[0].geom_type[geoms]
+    meshes = {
+        column: [mesh_vertices(model, geoms[column]) for model in models]
+        for column in np.flatnonzero(kinds == Geom.mjGEOM_MESH.value).tolist()
+    }
+    return box_round(kinds, places, turns, sizes, meshes)
+
+
+def box_round(kinds: Array, places: Array, turns: Array, sizes: Array, meshes: dict[int, Any]) -> tuple[Array, Array]:
+    """As `bounds`, from (model, geom, ...) arrays. `meshes` has each model's vertices for the geoms that are meshes."""
     # How far each geom reaches from its centre along each axis of the world.
     sides, radius, tilt = np.abs(turns) * sizes[..., None, :], sizes[..., :1], np.abs(turns[..., 2])
     reaches = {
@@ -144,9 +153,9 @@ def bounds(models: list[Model], data: Data, qpos: Array, geoms: Array) -> tuple[
     }
     reach = np.select([kinds[:, None] == kind.value for kind in reaches], list(reaches.values()), sides.sum(axis=3))
     low, high = places - reach, places + reach
-    for column in np.flatnonzero(kinds == Geom.mjGEOM_MESH.value):
-        for row, model in enumerate(models):
-            points = places[row, column] + _vertices(model, geoms[column]) @ turns[row, column].T
+    for column, vertices in meshes.items():
+        for row, own in enumerate(vertices):
+            points = places[row, column] + own @ turns[row, column].T
             low[row, column], high[row, column] = points.min(axis=0), points.max(axis=0)
     return low.min(axis=1), high.max(axis=1)
 
@@ -155,10 +164,10 @@ def lowest_point(model: Model, qpos: Array, geoms: Array) -> float:
     return float(bounds([model], mujoco.MjData(model), qpos, geoms)[0][0, 2])
 
 
-def overlaps(model: Model, qpos: Array) -> Array:
-    """(pair, 2) The bodies of one robot that are inside each other."""
+def overlaps(model: Model, qpos: Array, margins: bool = False) -> Array:
+    """(pair, 2) The bodies of one robot that are inside each other, or with `margins` that have any contact."""
     contacts = posed(model, qpos).contact
-    bodies = np.sort(model.geom_bodyid[contacts.geom[contacts.dist < 0]], axis=1).reshape(-1, 2)
+    bodies = np.sort(model.geom_bodyid[contacts.geom[(contacts.dist < 0) | margins]], axis=1).reshape(-1, 2)
     return np.unique(bodies[model.body_rootid[bodies[:, 0]] == model.body_rootid[bodies[:, 1]]], axis=0)
 
 

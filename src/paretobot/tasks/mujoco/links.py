@@ -11,6 +11,8 @@ from paretobot.tasks.mujoco.anatomy import Geom, Model, Spec, outline, rotation
 
 Edit = tuple[Any, str, Any]
 """An element of a spec, one of its attributes, and that attribute's value for each body."""
+Change = tuple[str, int, Array]
+"""A field of a compiled model, an index into it, and that entry's value for each body."""
 
 _NEAR = 1e-6
 
@@ -43,8 +45,8 @@ class Link:
         """Each element, its position, and the point of it that moves with the link's material."""
         self._sized: list[tuple[Any, Array, Array, int]] = []
         """Each plain geom, its size, its axes, and its type."""
-        self._hulls: list[tuple[Any, Array]] = []
-        """Each mesh that `replace_meshes` made, and its points."""
+        self._hulls: list[tuple[Any, Array, int]] = []
+        """Each mesh that `replace_meshes` made, its points and its geom."""
         frame = body.add_frame()
         for child, hinge in zip(children, hinges, strict=True):
             part = spec.body(model.body(child).name)
@@ -74,15 +76,29 @@ class Link:
         compiled = model.geom(geom.name)
         if compiled.type[0] == Geom.mjGEOM_MESH:
             mesh = spec.mesh(geom.meshname)
-            self._hulls.append((mesh, np.reshape(mesh.uservert, (-1, 3))))
+            self._hulls.append((mesh, np.reshape(mesh.uservert, (-1, 3)), compiled.id))
             return
         geom.fromto[0], geom.meshname, geom.size = np.nan, "", compiled.size
         self._carry(geom, frame, compiled.pos, compiled.quat)
         self._sized.append((geom, compiled.size.copy(), rotation(compiled.quat), int(compiled.type[0])))
 
+    def _stretch(self, length: Array, size: Array) -> Array:
+        return length[:, None, None] * self._along + size[:, None, None] * (np.eye(3) - self._along)
+
+    def mesh_edits(self, length: Array, size: Array) -> Iterator[Edit]:
+        for mesh, points, _ in self._hulls:
+            moved = self._anchor + np.einsum("nij,pj->npi", self._stretch(length, size), points - self._anchor)
+            yield mesh, "uservert", moved.reshape(len(moved), -1).tolist()
+
+    def mesh_changes(self, length: Array, size: Array) -> Iterator[Change]:
+        """The same for lanes, which stretch a mesh as they use it."""
+        for _, _, geom in self._hulls:
+            yield "geom_stretch", geom, (stretch := self._stretch(length, size))
+            yield "geom_shift", geom, self._anchor - (stretch * self._anchor).sum(axis=2)
+
     def edits(self, length: Array, size: Array, mass: Array) -> Iterator[Edit]:
-        """Each argument is (body,) factors."""
-        stretch = length[:, None, None] * self._along + size[:, None, None] * (np.eye(3) - self._along)
+        """Of all but its meshes. Each argument is (body,) factors."""
+        stretch = self._stretch(length, size)
 
         def shift(point: Array) -> Array:
             return ((stretch - np.eye(3)) * (point - self._anchor)).sum(axis=2)
@@ -98,9 +114,6 @@ class Link:
             elif kind in (Geom.mjGEOM_CAPSULE, Geom.mjGEOM_CYLINDER):
                 factors[:, 0], factors[:, 1] = np.sqrt(factors[:, 0] * factors[:, 1]), factors[:, 2]
             yield geom, "size", usual * factors
-        for mesh, points in self._hulls:
-            moved = self._anchor + np.einsum("nij,pj->npi", stretch, points - self._anchor)
-            yield mesh, "uservert", moved.reshape(len(moved), -1).tolist()
 
         heavier = length * size * size * mass
         spread = heavier[:, None, None] * np.einsum("nij,jk,nlk->nil", stretch, self._spread, stretch)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from paretobot.tasks.mujoco.log import silenced_compiler
-from paretobot.tasks.mujoco.rig import Rig
+from paretobot.tasks.mujoco.rig import SELF_CONTACT, Rig
 
 
 def mjcf_files(rig: Rig, path: Path, heading: str) -> dict[Path, bytes]:
@@ -11,6 +11,8 @@ def mjcf_files(rig: Rig, path: Path, heading: str) -> dict[Path, bytes]:
     spec, folder = rig.spec.copy(), f"{path.stem}_meshes"
     for key in list(spec.keys):
         spec.delete(key)
+    if sensor := spec.sensor(SELF_CONTACT):
+        spec.delete(sensor)
     spec.add_key(name="home", qpos=rig.start, ctrl=rig.rest)
     # Compiled values would be rounded, and trials would drift.
     spec.compiler.savecompiled = False

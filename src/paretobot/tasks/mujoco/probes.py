@@ -1,6 +1,5 @@
 """Senses and channels, as a table of where to read each number."""
 
-from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 import mujoco
@@ -17,23 +16,9 @@ if TYPE_CHECKING:
     from paretobot.tasks.mujoco import SenseKind
 
 
-class Read(IntEnum):
-    STATE = 0
-    """From the batch's state row: the time, qpos, then qvel."""
-    SENSOR = 1
-    TOUCH = 2
-    """A sensor that counts contacts, as 0 or 1."""
-    POSITION = 3
-    QUATERNION = 4
-    GRAVITY = 5
-    UPRIGHT = 6
-    CLOCK = 7
-    OBSERVATION = 8
-    ACTION = 9
-
-
 class Probe(NamedTuple):
-    read: Read
+    block: str
+    """A field of `Layout`."""
     at: int
     sense: Sense
 
@@ -62,11 +47,9 @@ def _of_kind(rig: Rig, kind: "SenseKind") -> list[Probe]:
         for joint in limb_joints(model, rig.base):
             name, unit = name_of(model, "joint", joint), "rad" if model.jnt_type[joint] == Joint.mjJNT_HINGE else "m"
             at = int(model.jnt_qposadr[joint])
-            angle = Probe(Read.STATE, 1 + at, Sense(f"{name} angle", unit, centre=float(rig.start[at])))
+            angle = Probe("qpos", at, Sense(f"{name} angle", unit, centre=float(rig.start[at])))
             speed = Sense(f"{name} speed", f"{unit}/s", scale=_JOINT_SPEED)
-            probes.append(
-                angle if kind == "joint_angles" else Probe(Read.STATE, 1 + model.nq + model.jnt_dofadr[joint], speed)
-            )
+            probes.append(angle if kind == "joint_angles" else Probe("qvel", model.jnt_dofadr[joint], speed))
         return probes
     if kind == "posture":
         joints = np.flatnonzero(model.jnt_bodyid == rig.base)
@@ -74,28 +57,28 @@ def _of_kind(rig: Rig, kind: "SenseKind") -> list[Probe]:
         free = model.jnt_qposadr[joints[model.jnt_type[joints] == Joint.mjJNT_FREE]]
         kept = sorted(set(range(model.nq)) - {*model.jnt_qposadr[slides], *free, *free + 1})
         scales = _scales(rig, model.jnt_qposadr, model.nq, _HEIGHT, _TILT, _ANGLE)
-        return [Probe(Read.STATE, 1 + at, Sense(f"qpos{at}", "", float(rig.start[at]), scales[at])) for at in kept]
+        return [Probe("qpos", at, Sense(f"qpos{at}", "", float(rig.start[at]), scales[at])) for at in kept]
     if kind == "velocities":
         scales = _scales(rig, model.jnt_dofadr, model.nv, _SPEED, _TURN_RATE, _JOINT_SPEED)
-        return [Probe(Read.STATE, 1 + model.nq + at, Sense(f"qvel{at}", scale=scales[at])) for at in range(model.nv)]
+        return [Probe("qvel", at, Sense(f"qvel{at}", scale=scales[at])) for at in range(model.nv)]
     if kind == "contacts":
         return [
-            Probe(Read.TOUCH, model.sensor_adr[at], Sense(f"{foot} touch", bounds=(0, 1)))
+            Probe("sensors", model.sensor_adr[at], Sense(f"{foot} touch", bounds=(0, 1)))
             for foot, at in rig.feet.items()
         ]
     if kind == "gyro":
         first = model.sensor(GYRO).adr[0]
         senses = [Sense(f"gyro {axis}", "rad/s", scale=_TURN_RATE) for axis in "xyz"]
-        return [Probe(Read.SENSOR, first + index, sense) for index, sense in enumerate(senses)]
+        return [Probe("sensors", first + index, sense) for index, sense in enumerate(senses)]
     if kind == "gravity":
         return [
-            Probe(Read.GRAVITY, index, Sense(f"gravity {axis}", about="the way down, in the base's frame"))
+            Probe("gravity", index, Sense(f"gravity {axis}", about="the way down, in the base's frame"))
             for index, axis in enumerate("xyz")
         ]
     if kind == "clock":
         return [
             Probe(
-                Read.CLOCK,
+                "clock",
                 index,
                 Sense(f"clock {wave}", about="of a phase that turns once in task.clock_period, from 0"),
             )
@@ -126,47 +109,49 @@ def _own_sensors(rig: Rig) -> list[Probe]:
                 _UNITS.get(_Sensor(kind), ""),
                 bounds=(0, 1) if counts else None,
             )
-            probes.append(Probe(Read.TOUCH if counts else Read.SENSOR, sensor.adr[0] + part, sense))
+            probes.append(Probe("sensors", sensor.adr[0] + part, sense))
     return probes
 
 
-def step_channels(rig: Rig, senses: list[Probe]) -> dict[str, tuple[Channel, list[tuple[int, int]]]]:
-    """Each channel that is read at the start of a step, with its probes."""
+def step_channels(rig: Rig, senses: list[Probe]) -> dict[str, tuple[Channel, list[tuple[str, int]]]]:
+    """Each channel that has a value at every step, with where its numbers are in `Layout`."""
     model = rig.model
     joints = tuple(name_of(model, "joint", joint) for joint in limb_joints(model, rig.base))
     bodies = range(1, model.nbody)
-    parts = [(Read.POSITION, 3, i, axis) for i, axis in enumerate("xyz")]
-    parts += [(Read.QUATERNION, 4, i, f"q{axis}") for i, axis in enumerate("wxyz")]
+    parts = [("positions", 3, i, axis) for i, axis in enumerate("xyz")]
+    parts += [("quaternions", 4, i, f"q{axis}") for i, axis in enumerate("wxyz")]
 
-    def where(kind: "SenseKind") -> list[tuple[int, int]]:
+    def where(kind: "SenseKind") -> list[tuple[str, int]]:
         return [probe[:2] for probe in _of_kind(rig, kind)]
 
-    def numbered(read: Read, count: int, first: int = 0) -> list[tuple[int, int]]:
-        return [(read, first + index) for index in range(count)]
+    def numbered(block: str, count: int) -> list[tuple[str, int]]:
+        return [(block, index) for index in range(count)]
 
     return {
         **{
-            axis: (Channel("The base's position when the senses are read, in m."), [(Read.POSITION, 3 * rig.base + i)])
+            axis: (Channel("The base's position when the senses are read, in m."), [("positions", 3 * rig.base + i)])
             for i, axis in enumerate("xyz")
         },
-        "upright": (Channel("The cosine of the base's tilt from its start pose."), [(Read.UPRIGHT, 0)]),
+        "upright": (Channel("The cosine of the base's tilt from its start pose."), [("upright", 0)]),
         "observation": (
             Channel("What the controller senses.", tuple(probe.sense.name for probe in senses)),
-            numbered(Read.OBSERVATION, len(senses)),
+            numbered("observation", len(senses)),
         ),
         "action": (
             Channel("What the controller asks of each motor.", tuple(motor.name for motor in rig.motors)),
-            numbered(Read.ACTION, len(rig.motors)),
+            numbered("action", len(rig.motors)),
         ),
         "joint_angles": (Channel("In radians, or metres for a slide.", joints), where("joint_angles")),
         "joint_speeds": (Channel("In rad/s, or m/s for a slide.", joints), where("joint_speeds")),
         "contacts": (Channel("1 for each foot that is on the ground.", tuple(rig.feet)), where("contacts")),
-        "qpos": (Channel("MuJoCo's.", tuple(map(str, np.arange(model.nq)))), numbered(Read.STATE, model.nq, 1)),
+        "qpos": (Channel("MuJoCo's.", tuple(map(str, np.arange(model.nq)))), numbered("qpos", model.nq)),
         "poses": (
             Channel(
                 "Each body's position and quaternion.",
                 tuple(f"{name_of(model, 'body', body)} {name}" for body in bodies for *_, name in parts),
             ),
-            [(read, size * body + part) for body in bodies for read, size, part, _ in parts],
+            [(block, size * body + part) for body in bodies for block, size, part, _ in parts],
         ),
+        "work": (Channel("What the motors did during the step, braking included, in J."), [("work", 0)]),
+        "heat": (Channel("What their torque cost besides, in J."), [("heat", 0)]),
     }

@@ -1,8 +1,10 @@
 """From a robot's file to a model that can be run: add what it lacks, mend what is safe to, and say so."""
 
+import copy
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import threading
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import mujoco
 import numpy as np
@@ -20,7 +22,7 @@ from paretobot.tasks.mujoco.stance import standing, within_limits
 if TYPE_CHECKING:
     from paretobot.tasks.mujoco import Mujoco
 
-GYRO = "paretobot gyro"
+GYRO, SELF_CONTACT = "paretobot gyro", "paretobot self contact"
 _URDF_TIMESTEP = 0.004
 _MAX_SUBSTEPS = 10_000
 _Object, _Sensor = mujoco.mjtObj, mujoco.mjtSensor
@@ -45,13 +47,25 @@ class Rig:
     notes: list[str]
 
 
+_MAX_KEPT = 2
+_prepared: dict[str, Rig] = {}
+_preparing = threading.Lock()
+
+
 def prepare(task: "Mujoco", files: Files) -> Rig:
-    spec = task.robot.parsed(files)
-    try:
-        with silenced_compiler():
-            return _rig(spec, task, is_urdf=b"<robot" in files[task.robot.xml])
-    except ValueError as error:
-        raise task.robot.rejected(error) from None
+    """The last few are kept, as finding a stance takes longer than many trials, and each episode needs the same."""
+    key = task.model_dump_json(exclude={"noise", "engine", "steps"})
+    with _preparing:
+        if key not in _prepared:
+            if len(_prepared) >= _MAX_KEPT:
+                del _prepared[next(iter(_prepared))]
+            spec = task.robot.parsed(files)
+            try:
+                with silenced_compiler():
+                    _prepared[key] = _rig(spec, task, is_urdf=b"<robot" in files[task.robot.xml])
+            except ValueError as error:
+                raise task.robot.rejected(error) from None
+        return replace(_prepared[key], model=copy.copy(_prepared[key].model), spec=_prepared[key].spec.copy())
 
 
 def _rig(spec: Spec, task: "Mujoco", is_urdf: bool) -> Rig:
@@ -73,8 +87,11 @@ def _rig(spec: Spec, task: "Mujoco", is_urdf: bool) -> Rig:
         notes.append("Added a floor.")
 
     start = _start(model, base, task.pose, place=freed or not grounded, notes=notes)
-    _excuse_overlaps(spec, model, start, notes)
+    _excuse_overlaps(spec, model, start, task.self_contact == "end", notes)
     feet = _add_sensors(spec, model, base, task, notes)
+    if task.self_contact == "end":
+        robot = (_Object.mjOBJ_XBODY, model.body(model.body_rootid[base]).name)
+        _add_contact_sensor(spec, SELF_CONTACT, robot, robot)
     fit_motors(spec, model, base, task.motors, notes)
     longest = task.timestep or (_URDF_TIMESTEP if is_urdf else spec.option.timestep)
     substeps = math.ceil((task.control_period or longest) / longest - 1e-9)
@@ -176,13 +193,19 @@ def _start(model: Model, base: int, pose: dict[str, float] | None, place: bool, 
     return start
 
 
-def _excuse_overlaps(spec: Spec, model: Model, start: Array, notes: list[str]) -> None:
-    """Links that overlap at rest would fight each other all trial long."""
-    pairs = anatomy.overlaps(model, start)
+def _excuse_overlaps(spec: Spec, model: Model, start: Array, margins: bool, notes: list[str]) -> None:
+    """Links that overlap at rest would fight each other all trial long, or end every trial at once."""
+    pairs = anatomy.overlaps(model, start, margins)
     for first, second in pairs:
         spec.add_exclude(bodyname1=model.body(first).name, bodyname2=model.body(second).name)
     if len(pairs):
         notes.append(f"Turned off collisions within {len(pairs)} pairs of links that overlap at rest.")
+
+
+def _add_contact_sensor(spec: Spec, name: str, one: tuple[Any, str], other: tuple[Any, str]) -> None:
+    """It counts the contacts between two things, each a type of object and its name. An XBODY has all that it carries."""
+    sensor = spec.add_sensor(name=name, type=_Sensor.mjSENS_CONTACT, intprm=[1, 0, 1])
+    (sensor.objtype, sensor.objname), (sensor.reftype, sensor.refname) = one, other
 
 
 def _add_sensors(spec: Spec, model: Model, base: int, task: "Mujoco", notes: list[str]) -> dict[str, str]:
@@ -197,9 +220,7 @@ def _add_sensors(spec: Spec, model: Model, base: int, task: "Mujoco", notes: lis
         if foot not in bodies:
             raise ParetobotError(f"task.feet: {unknown('body', foot, bodies)}")
         if foot not in sensed:
-            sensor = spec.add_sensor(name=f"paretobot {foot}", type=_Sensor.mjSENS_CONTACT, intprm=[1, 0, 1])
-            sensor.objtype, sensor.objname = _Object.mjOBJ_XBODY, foot
-            sensor.reftype, sensor.refname = _Object.mjOBJ_BODY, "world"
+            _add_contact_sensor(spec, f"paretobot {foot}", (_Object.mjOBJ_XBODY, foot), (_Object.mjOBJ_BODY, "world"))
     if added := [foot for foot in feet if foot not in sensed]:
         notes.append(f"Added contact sensors to its feet: {', '.join(added)}.")
     # A robot that paretobot exported has one already.

@@ -1,5 +1,6 @@
 """A jointed robot's body, for each genome: edits to its spec, which is then compiled."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from paretobot.core.errors import ParetobotError
 from paretobot.tasks.body import Body, Entry, Kind
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.anatomy import Joint, Model
-from paretobot.tasks.mujoco.links import Edit, Link, replace_meshes
+from paretobot.tasks.mujoco.links import Change, Edit, Link, replace_meshes
 from paretobot.tasks.mujoco.log import silenced_compiler
 from paretobot.tasks.mujoco.motors import motor_ports
 from paretobot.tasks.mujoco.rig import Rig
@@ -20,6 +21,14 @@ from paretobot.tasks.mujoco.rig import Rig
 _FACTORS = (0.01, 100.0)
 _OF_LINKS = ("length", "size", "mass")
 _MAX_RANGES_TRIED = 100
+_FIELD_PREFIXES = {
+    mujoco.MjsBody: "body",
+    mujoco.MjsJoint: "jnt",
+    mujoco.MjsGeom: "geom",
+    mujoco.MjsSite: "site",
+    mujoco.MjsActuator: "actuator",
+    mujoco.MjsEquality: "eq",
+}
 
 
 class Builds(NamedTuple):
@@ -41,11 +50,16 @@ class Shaper:
         kinds["travel"] = Kind("joint with limits", [model.joint(joint).name for joint in self._joints], _FACTORS)
         kinds["strength"] = Kind("motor", [motor.name for motor in rig.motors], _FACTORS)
         self.body = body = Body(entries, kinds)
-        self.rig = self._usual = rig
+        self._lock = threading.RLock()
+        self.usual = rig
+        """The robot with every factor at 1."""
+        self.rig = rig
         """The robot that the controller is fitted to: the only body, or else the file's with the widest travel."""
         with silenced_compiler():
             self._data = mujoco.MjData(model)
-            self._depth, self.size = (float(numbers[0]) for numbers in self._measured([model], rig.start))
+            self.geoms = anatomy.shape_of(model, self._links)
+            low, high = anatomy.bounds([model], self._data, rig.start, self.geoms)
+            self._depth, self.size = float(low[0, 2]), float(_size(low, high)[0])
             if (body.low == 1).all() and (body.high == 1).all():
                 return
             self._prepare()
@@ -54,11 +68,11 @@ class Shaper:
             (model,), (start,), (self.size,) = self.built(widest[None])
         motors, rest = motor_ports(model, start, span) if body.touched("travel") else (rig.motors, rig.rest)
         motors = tuple(replace(new, unit=old.unit) for new, old in zip(motors, rig.motors, strict=True))
-        self.rig = replace(self._usual, model=model, start=start, motors=motors, rest=rest, spec=self._spec.copy())
+        self.rig = replace(self.usual, model=model, start=start, motors=motors, rest=rest, spec=self._spec.copy())
 
     def _prepare(self) -> None:
         """Inertias become explicit, so that they follow from one rule whether or not the file gave them."""
-        rig = self._usual
+        rig = self.usual
         self._spec = spec = rig.spec.copy()
         model = spec.compile()
         for link in self._links:
@@ -71,7 +85,8 @@ class Shaper:
         if model.nmesh:
             replace_meshes(spec, model, self._links)
         model = spec.compile()
-        self._usual, self._data = replace(rig, model=model), mujoco.MjData(model)
+        self.usual, self._data = replace(rig, model=model), mujoco.MjData(model)
+        self.geoms = anatomy.shape_of(model, self._links)
         self._stretched = {
             part: Link(spec, model, self._links[part], self._links[part] == rig.base)
             for part in self.body.touched(*_OF_LINKS)
@@ -89,30 +104,33 @@ class Shaper:
 
     def _forces_of(self, motor: int) -> Iterator[tuple[object, str, Array, Array]]:
         """What scales with a motor's strength: elements, attributes, their values, and which of those scale."""
-        model, actuator = self._usual.model, self._spec.actuators[motor]
+        model, actuator = self.usual.model, self._spec.actuators[motor]
         if int(model.actuator_gaintype[motor]) not in (mujoco.mjtGain.mjGAIN_FIXED, mujoco.mjtGain.mjGAIN_AFFINE):
-            raise ParetobotError(f"body: the strength of {self._usual.motors[motor].name} is no simple gain.")
+            raise ParetobotError(f"body: the strength of {self.usual.motors[motor].name} is no simple gain.")
         three = np.arange(len(actuator.gainprm)) < 3
         # Compiled values, as a damping ratio has become a coefficient there.
         yield actuator, "gainprm", model.actuator_gainprm[motor].copy(), three
         yield actuator, "biasprm", model.actuator_biasprm[motor].copy(), three
         yield actuator, "forcerange", np.array(actuator.forcerange), np.array(True)
 
-    def _edits(self, values: Array) -> Iterator[Edit]:
-        rig, numbers = self._usual, self.body.numbers
-        factors = [numbers(kind, values, np.ones(len(self._links))) for kind in _OF_LINKS]
-        for part, link in self._stretched.items():
-            yield from link.edits(*(some[:, part] for some in factors))
-        travels = numbers("travel", values, np.ones(len(self._joints)))
-        for part, (joint, written) in self._travels.items():
+    def _factors(self, values: Array) -> Iterator[tuple[Link, list[Array]]]:
+        """Each link that changes, with the (body,) factors on its length, size and mass."""
+        factors = [self.body.numbers(kind, values, np.ones(len(self._links))) for kind in _OF_LINKS]
+        return ((link, [some[:, part] for some in factors]) for part, link in self._stretched.items())
+
+    def _widenings(self, values: Array) -> Iterator[tuple[int, Array]]:
+        """Each joint whose travel changes, and how far its two limits move in each body."""
+        rig, travels = self.usual, self.body.numbers("travel", values, np.ones(len(self._joints)))
+        for part in self._travels:
             stops = rig.model.jnt_range[self._joints[part]]
             start = np.clip(rig.start[rig.model.jnt_qposadr[self._joints[part]]], *stops)
-            # The file's angles may be in degrees.
-            yield (
-                joint,
-                "range",
-                written + (travels[:, part, None] - 1) * (stops - start) * np.ptp(written) / np.ptp(stops),
-            )
+            yield part, (travels[:, part, None] - 1) * (stops - start)
+
+    def _plain_edits(self, values: Array) -> Iterator[Edit]:
+        """Those that a compiled model takes just as a spec does."""
+        rig, numbers = self.usual, self.body.numbers
+        for link, factors in self._factors(values):
+            yield from link.edits(*factors)
         strengths = numbers("strength", values, np.ones(len(rig.motors)))
         for part, forces in self._forces.items():
             for element, attribute, usual, scales in forces:
@@ -120,32 +138,52 @@ class Shaper:
         for joint, limits, motors in self._limits:
             yield joint, "actfrcrange", limits * strengths[:, motors].max(axis=1, keepdims=True)
 
+    def _edits(self, values: Array) -> Iterator[Edit]:
+        yield from self._plain_edits(values)
+        for link, factors in self._factors(values):
+            yield from link.mesh_edits(*factors[:2])
+        for part, widening in self._widenings(values):
+            joint, written = self._travels[part]
+            # The file's angles may be in degrees.
+            yield (
+                joint,
+                "range",
+                written + widening * np.ptp(written) / np.ptp(self.usual.model.jnt_range[self._joints[part]]),
+            )
+
+    def changes(self, values: Array) -> Iterator[Change]:
+        """What (body, trait) values change in the model of `usual`."""
+        for element, attribute, rows in self._plain_edits(values):
+            yield f"{_FIELD_PREFIXES[type(element)]}_{attribute}", element.id, rows
+        for link, factors in self._factors(values):
+            yield from link.mesh_changes(*factors[:2])
+        for part, widening in self._widenings(values):
+            yield "jnt_range", self._joints[part], self.usual.model.jnt_range[self._joints[part]] + widening
+
     def built(self, values: Array) -> Builds:
-        """For (body, trait) values. Each body starts as far above the ground as the file's does."""
-        edits, models, rig = list(self._edits(values)), [], self._usual
-        for row in range(len(values)):
-            for element, attribute, rows in edits:
-                setattr(element, attribute, rows[row])
-            try:
-                models.append(self._spec.compile())
-            except ValueError as error:
-                raise ParetobotError(f"A body cannot be made: {' '.join(str(error).split())}") from None
-        depths, sizes = self._measured(models, rig.start)
-        starts = np.tile(rig.start, (len(models), 1))
-        if (height := _height_address(rig.model, rig.base)) is not None:
-            starts[:, height] += self._depth - depths
-        return Builds(models, starts, sizes)
+        """For (body, trait) values."""
+        edits, models = list(self._edits(values)), []
+        with self._lock, silenced_compiler():
+            for row in range(len(values)):
+                for element, attribute, rows in edits:
+                    setattr(element, attribute, rows[row])
+                try:
+                    models.append(self._spec.compile())
+                except ValueError as error:
+                    raise ParetobotError(f"A body cannot be made: {' '.join(str(error).split())}") from None
+            return Builds(models, *self.stood(*anatomy.bounds(models, self._data, self.usual.start, self.geoms)))
+
+    def stood(self, low: Array, high: Array) -> tuple[Array, Array]:
+        """Each body's start and size, from the box round it. It starts as far above the ground as the file's does."""
+        starts = np.tile(self.usual.start, (len(low), 1))
+        if (height := _height_address(self.usual.model, self.usual.base)) is not None:
+            starts[:, height] += self._depth - low[:, 2]
+        return starts, _size(low, high)
 
     def shaped(self, values: Array) -> Rig:
-        with silenced_compiler():
+        with self._lock:
             (model,), (start,), _ = self.built(values[None])
-        return replace(self.rig, model=model, start=start, spec=self._spec.copy())
-
-    def _measured(self, models: list[Model], qpos: Array) -> tuple[Array, Array]:
-        """The lowest point and the greatest horizontal extent of each."""
-        geoms = anatomy.shape_of(models[0], self._links)
-        low, high = anatomy.bounds(models, self._data, qpos, geoms)
-        return low[:, 2], (high - low)[:, :2].max(axis=1)
+            return replace(self.rig, model=model, start=start, spec=self._spec.copy())
 
     def _require_possible(self) -> None:
         """Each range's ends are tried alone, and then all together."""
@@ -155,7 +193,7 @@ class Shaper:
             for end in (trait.low, trait.high):
                 cases[f"{trait.name} = {end:g}"] = np.where(np.arange(len(usual)) == index, end, usual)
         cases |= {"every range at its low end": body.low, "every range at its high end": body.high}
-        already_strained = _strained(self._usual.model, self._usual.start)
+        already_strained = _strained(self.usual.model, self.usual.start)
         for case, values in cases.items():
             try:
                 (model,), (start,), _ = self.built(values[None])
@@ -166,6 +204,11 @@ class Shaper:
             for pair in anatomy.overlaps(model, start):
                 first, second = (model.body(link).name for link in pair)
                 raise ParetobotError(f"With {case}, the links {first} and {second} overlap at the start.")
+
+
+def _size(low: Array, high: Array) -> Array:
+    """The greatest horizontal extent."""
+    return (high - low)[:, :2].max(axis=1)
 
 
 def _strained(model: Model, qpos: Array) -> set[str]:

@@ -1,38 +1,39 @@
-"""Trials on `mujoco.batch`."""
+"""A jointed robot's trials, on either engine."""
 
-import copy
 import math
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import mujoco
 import numpy as np
-from mujoco.batch import Batch, SimulationError
 
 from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
-from paretobot.core.policy import Brains, Policy
 from paretobot.core.ports import Ports
 from paretobot.core.trace import Channel, Ending, Trace
-from paretobot.tasks import Simulator
+from paretobot.networks.policy import Policy
+from paretobot.tasks import LATE_FALL, Simulator
 from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco import anatomy
-from paretobot.tasks.mujoco.anatomy import Model
-from paretobot.tasks.mujoco.control import HEAT, RUNNING, WORK, Books, Physics, Plan, between_steps
-from paretobot.tasks.mujoco.log import silenced, silenced_compiler
+from paretobot.tasks.mujoco.engines import Choice, choose_engine
+from paretobot.tasks.mujoco.episodes import Disturbances
+from paretobot.tasks.mujoco.lane_engine import LaneEngine
+from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.mjcf import mjcf_files
 from paretobot.tasks.mujoco.motors import own_torque_limit
+from paretobot.tasks.mujoco.mujoco_engine import MujocoEngine
 from paretobot.tasks.mujoco.probes import sense_probes, step_channels
+from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import Rig
-from paretobot.tasks.mujoco.shaping import Builds, Shaper
+from paretobot.tasks.mujoco.rules import NEEDS_MUJOCO, Layout, Plan
+from paretobot.tasks.mujoco.shaping import Shaper
 from paretobot.tasks.noise import Episodes
 
 if TYPE_CHECKING:
     from paretobot.tasks.mujoco import Mujoco
 
-_FRESH, _STALE = mujoco.mjtStage.mjSTAGE_VEL.value, mujoco.mjtStage.mjSTAGE_NONE.value
+_TRIALS_IN_LANES, _TAPE_BYTES = 1024, 50_000_000
 _SHORT_SECONDS = 1.5
 
 
@@ -50,8 +51,6 @@ class MujocoSimulator(Simulator):
         self.ports = Ports(tuple(probe.sense for probe in self._senses), rig.motors, task.control_period or period)
         self._probed = step_channels(rig, self._senses)
         self.channels = {name: channel for name, (channel, _) in self._probed.items()} | {
-            "work": Channel("What the motors did during the step, braking included, in J."),
-            "heat": Channel("What their torque cost besides, in J."),
             "start": Channel("The base's first position, in m.", ("x", "y"), per_step=False),
             "end": Channel("The base's last position, in m.", ("x", "y"), per_step=False),
             "weight": Channel("The robot's, in N.", per_step=False),
@@ -73,160 +72,105 @@ class MujocoSimulator(Simulator):
                 f"A trial lasts only {self.steps * self.ports.period:g} s. Set task.control_period, as to 0.02."
             ]
         self._up = data.xmat[rig.base, 6:].copy()
-        self._masses = self._factors("mass", task.noise.mass, self.model.nbody)
-        self._frictions = self._factors("friction", task.noise.friction, 1)
-        self._fixed = Builds([self.model], rig.start[None], np.array([self.size]))
-        self._batch: Batch | None = None
-
-    def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
-        count = len(policy.weights) * self.trials
-        recorded = {name: probes for name, (_, probes) in self._probed.items() if name in channels}
-        plan = self._plan(steps)
-        senses, motors = len(self.ports.senses), len(self.ports.motors)
-        probes = np.array([probe for probes in recorded.values() for probe in probes], np.int64).reshape(-1, 2)
-        books = Books(
-            probes,
-            np.zeros((count, steps, len(probes)), np.float32),
-            np.zeros((2, count, steps), np.float32),
-            np.zeros((count, senses), np.float32),
-            np.zeros((count, motors), np.float32),
-            np.zeros((count, plan.delay // plan.substeps + 2, motors)),
-            np.zeros((count, 3)),
-            np.zeros(count, np.int32),
-            np.full(count, RUNNING),
-        )
-        brains = Brains.of(policy._replace(weights=np.repeat(policy.weights, self.trials, axis=0)))
-        metered = "work" in channels or "heat" in channels
-        with silenced() if bodies is None else silenced_compiler():
-            builds = self._fixed if bodies is None else self._shaper.built(bodies)
-            batch = self._batch_for(count, threads, builds)
-            start = self._simulate(
-                batch, np.resize(self._starts(builds), (count, self.model.nq)), plan, books, brains, metered
-            )
-
-        arrays: State = {}
-        first = 0
-        for name, columns in recorded.items():
-            values = books.tape[..., first : first + len(columns)]
-            arrays[name] = np.ascontiguousarray(values if self.channels[name].features is not None else values[..., 0])
-            first += len(columns)
-        masses = np.array([model.body_mass[self._bodies] for model in builds.models])
-        weights = (masses[:, None] * self._masses[:, self._bodies]).sum(axis=2) * np.linalg.norm(self.model.opt.gravity)
-        others = {
-            "work": books.energy[WORK],
-            "heat": books.energy[HEAT],
-            "start": start,
-            "end": books.place[:, :2],
-            "weight": np.resize(weights, count),
-            "mass": np.resize(masses.sum(axis=1).repeat(self.trials), count),
-            "size": np.resize(builds.sizes.repeat(self.trials), count),
-        }
-        arrays |= {name: values for name, values in others.items() if name in channels}
-        for sim in np.flatnonzero(books.ending == Ending.FAILED):
-            for name in (name for name in arrays if self.channels[name].per_step):
-                arrays[name][sim, books.length[sim] :] = 0
-        arrays |= {"length": books.length, "ending": books.ending}
-        by_genome = {name: a.reshape(len(policy.weights), self.trials, *a.shape[1:]) for name, a in arrays.items()}
-        return Trace(by_genome, self.channels, steps, self.ports)
-
-    def _simulate(self, batch: Batch, starts: Array, plan: Plan, books: Books, brains: Brains, metered: bool) -> Array:
-        """Fill the books, and return where each base started."""
-        count = len(books.ending)
-        flat = [batch.bind(name).reshape(batch.nsim, -1) for name in ("sensordata", "xpos", "xquat")]
-        torques = batch.bind("qfrc_actuator") if metered else flat[0][:0, :0]
-        live = tuple(Physics(batch.state, flat[0], flat[1], flat[2], torques, batch.warning))
-        ids: Array | None = None if count == batch.nsim else np.arange(count, dtype=np.int32)
-        batch.reset(ids, stage=_STALE)
-        batch.bind("qpos")[:count] = starts
-        batch.bind("ctrl")[:count] = self.rig.rest
-        try:
-            batch.forward(ids)
-        except SimulationError as error:
-            books.ending[error.ids] = Ending.FAILED
-        start = batch.bind("xpos")[:count, self.rig.base, :2].copy()
-
-        arguments = live, tuple(plan), tuple(books), tuple(brains)
-        # With no energy to add up and no command that changes in between, a control step is one call.
-        stride = 1 if metered or plan.delay or plan.slew < math.inf else plan.substeps
-        tick, stepping = 0, count
-        while running := between_steps(tick, *arguments):
-            if running != stepping:
-                ids, stepping = np.flatnonzero(books.ending == RUNNING).astype(np.int32), running
-            tick += stride
-            try:
-                batch.step(ids, stride, _STALE if tick % plan.substeps else _FRESH)
-            except SimulationError as error:
-                books.ending[error.ids] = Ending.FAILED
-        return start
-
-    def _batch_for(self, count: int, threads: int, builds: Builds) -> Batch:
-        """A batch is kept from call to call, as making one costs as much as many steps."""
-        batch, noise = self._batch, self._task.noise
-        if batch is None or batch.nsim < count or batch.nthread != min(threads, batch.nsim):
-            self._batch = batch = Batch(self.model, count, min(threads, count), persistent=True)
-        if builds is not self._fixed or (batch.models is None and (noise.friction or noise.mass)):
-            models = [self._disturbed(model, trial) for model in builds.models for trial in range(self.trials)]
-            batch.set_models([models[sim % len(models)] for sim in range(batch.nsim)])
-        return batch
-
-    def _disturbed(self, model: Model, trial: int) -> Model:
-        if not (self._task.noise.friction or self._task.noise.mass):
-            return model
-        model = copy.copy(model)
-        # Every geom's, as a contact takes the larger friction of its two.
-        model.geom_friction *= self._frictions[trial]
-        model.pair_friction *= self._frictions[trial]
-        model.body_mass *= self._masses[trial]
-        model.body_inertia *= self._masses[trial, :, None]
-        mujoco.mj_setConst(model, self._scratch)
-        return model
+        self.layout = Layout.of(self.model, len(self._senses))
+        self._disturbances = Disturbances(rig, task.noise, episodes)
+        self._plan = cache(self.plan)
+        self._mujoco = MujocoEngine(self._shaper, self._disturbances, self.layout)
 
     @cached_property
-    def _scratch(self) -> anatomy.Data:
-        return mujoco.MjData(self.model)
+    def _choice(self) -> Choice:
+        read = {at for _, probes in self._probed.values() for block, at in probes if block == "sensors"}
+        read |= {probe.at for probe in self._senses if probe.block == "sensors"}
+        sensors = [sensor for sensor in range(self.model.nsensor) if self.model.sensor_adr[sensor] in read]
+        return choose_engine(self._task, self._shaper, self._disturbances, sensors, self.layout, self.plan(2, 2))
 
-    def _factors(self, use: str, deviation: float, count: int) -> Array:
-        return np.exp(self._episodes.stream(use).normal(0, deviation, (self.trials, count)))
+    @property
+    def lanes(self) -> LaneEngine | None:
+        """None if trials run on MuJoCo itself."""
+        return self._choice.lanes
 
-    def _starts(self, builds: Builds) -> Array:
-        """(body, trial, nq)"""
-        starts = builds.starts[:, None].repeat(self.trials, axis=1)
-        if self._task.noise.starts:
-            rng, stops = self._episodes.stream("starts"), np.array([model.jnt_range for model in builds.models])
-            for joint in anatomy.limb_joints(self.model, self.rig.base):
-                low, high = stops[:, joint].T[..., None] if self.model.jnt_limited[joint] else (-np.inf, np.inf)
-                at, shifts = self.model.jnt_qposadr[joint], rng.normal(0, self._task.noise.starts, self.trials)
-                starts[..., at] = np.clip(starts[..., at] + shifts, low, high)
-        return starts
+    @property
+    def thread_share(self) -> int:  # type: ignore[override]
+        return -(-self.lanes.width // self.trials) if self.lanes else 0
 
-    def _plan(self, steps: int) -> Plan:
-        task, model, ports = self._task, self.model, self.ports
-        ranges = np.array([[motor.low for motor in ports.motors], [m.high for m in ports.motors], self.rig.rest])
-        sensor_noise, motor_noise = self._episodes.noise(task.noise, ports, self.trials, steps)
+    def choices(self) -> dict[str, Any]:
+        return {"engine": "lanes" if self.lanes else "mujoco"} if self._task.engine == "auto" else {}
+
+    def engine(self) -> str:
+        return "lanes" if self.lanes else f"mujoco, the slower one, as {self._choice.why_not}"
+
+    def watch_for_late_falls(self) -> bool:
+        if self._task.can_fall:
+            self.channels[LATE_FALL] = Channel("Whether it falls in as long again.", per_step=False)
+        return self._task.can_fall
+
+    def batch_size(self, channels: Collection[str]) -> int:
+        """Lanes stand idle only at a batch's end, so theirs are large."""
+        if not self.lanes:
+            return super().batch_size(channels)
+        return max(1, min(_TRIALS_IN_LANES // self.trials, _TAPE_BYTES // (self.trace_bytes(channels, self.steps) + 1)))
+
+    def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
+        genomes, count = len(policy.weights), len(policy.weights) * self.trials
+        sources = {name: self._addresses(probes) for name, (_, probes) in self._probed.items() if name in channels}
+        recording = Recording(count, steps, sources, self.model.nbody)
+        plan = self._plan(steps, steps * (2 if LATE_FALL in channels else 1))
+        results, left = recording.results, np.arange(count)
+        if self.lanes:
+            self.lanes.run(policy, bodies, plan, recording)
+            recording.erase(left := np.flatnonzero(results.ending == NEEDS_MUJOCO))
+        if len(left):
+            self._mujoco.run(policy, bodies, plan, recording, left, threads)
+
+        masses = recording.masses[:, self._bodies]
+        noisy_masses = masses * np.tile(self._disturbances.masses[:, self._bodies], (genomes, 1))
+        arrays: State = {
+            n: tape[..., 0] if self.channels[n].features is None else tape for n, tape in recording.channels.items()
+        }
+        others = {
+            "start": results.start,
+            "end": results.end,
+            "weight": np.ascontiguousarray(noisy_masses).sum(axis=1) * np.linalg.norm(self.model.opt.gravity),
+            "mass": np.ascontiguousarray(masses).sum(axis=1),
+            "size": recording.sizes,
+            LATE_FALL: results.fell_late > 0,
+        }
+        arrays |= {name: values for name, values in others.items() if name in channels}
+        arrays |= {"length": results.length.astype(np.int32), "ending": results.ending}
+        by_genome = {name: array.reshape(genomes, self.trials, *array.shape[1:]) for name, array in arrays.items()}
+        return Trace(by_genome, self.channels, steps, self.ports)
+
+    def _addresses(self, probes: list[tuple[str, int]]) -> list[int]:
+        return [getattr(self.layout, block) + int(at) for block, at in probes]
+
+    def plan(self, steps: int, last_step: int) -> Plan:
+        task, ports, timestep = self._task, self.ports, float(self.model.opt.timestep)
+        sensor_noise, motor_noise = self._episodes.noise(task.noise, ports, self.trials, last_step)
         slews = task.motors.max_speed and task.motors.kind in (None, "position")
-        timestep = float(model.opt.timestep)
-        state = mujoco.mjtState
         return Plan(
-            base=self.rig.base,
-            qvel=1 + model.nq,
-            dofs=model.nv,
-            ctrl=mujoco.mj_stateSize(model, state.mjSTATE_INTEGRATION & (state.mjSTATE_CTRL.value - 1)),
+            episodes=self.trials,
+            steps=steps,
+            last_step=last_step,
             substeps=self.rig.substeps,
             delay=round(task.motors.delay / timestep),
             timestep=timestep,
-            clock_period=task.clock_period,
+            clock_period=float(task.clock_period),
             least_upright=math.cos(math.radians(task.fall_angle)) if task.fall_angle else -math.inf,
+            on_touch=float(Ending.EARLY if task.self_contact == "end" else NEEDS_MUJOCO),
             slew=(task.motors.max_speed or 0) * timestep if slews else math.inf,
-            losses=task.motors.losses,
+            losses=float(task.motors.losses),
             up=self._up,
-            ranges=ranges,
-            senses=np.array([probe[:2] for probe in self._senses], np.int64).reshape(-1, 2),
+            ranges=np.array([(m.low, m.high, rest) for m, rest in zip(ports.motors, self.rig.rest, strict=True)]),
+            senses=np.array(self._addresses([probe[:2] for probe in self._senses]), np.int64),
             sensor_noise=sensor_noise,
+            has_sensor_noise=len(sensor_noise),
             motor_noise=motor_noise,
+            has_motor_noise=len(motor_noise),
         )
 
     def shaped(self, body: Array) -> Simulator:
-        return MujocoSimulator(self._task, self._shaper.shaped(body), self._episodes, {})
+        task = self._task.model_copy(update=self.choices())
+        return MujocoSimulator(task, self._shaper.shaped(body), self._episodes, {})
 
     def robot_files(self, path: Path, heading: str) -> dict[Path, bytes]:
         if path.suffix.lower() != ".xml":

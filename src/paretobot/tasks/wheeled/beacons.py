@@ -4,8 +4,8 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import stage
-from paretobot.core.lanes import Lanes, Rows, everywhere
 from paretobot.tasks.wheeled.geometry import seen_from
+from paretobot.tasks.wheeled.lanes import Lanes, Rows, everywhere
 
 # Keeps a robot that is right on top of a light or the goal from dividing by zero.
 _TINY = 1e-12

@@ -4,9 +4,9 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import stage
-from paretobot.core.lanemath import clip
-from paretobot.core.lanes import Lanes, Mask, Rows, everywhere, where
+from paretobot.lanes.functions import clip
 from paretobot.tasks.wheeled.grid import POST_FIELDS, WALL_FIELDS, Near
+from paretobot.tasks.wheeled.lanes import Lanes, Mask, Rows, everywhere, where
 
 RAY_FIELDS = 4
 """dx and dy in the robot's frame, offset and slope. The reading at distance d is clip(offset - slope * d)."""

@@ -12,8 +12,8 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import kernel, stage
-from paretobot.core.lanemath import clip
-from paretobot.core.lanes import WIDTH, Lanes, Mask, Rows, any_lane, first_lane, lane_bits, rows_at, where
+from paretobot.lanes.functions import clip
+from paretobot.tasks.wheeled.lanes import WIDTH, Lanes, Mask, Rows, any_lane, first_lane, lane_bits, rows_at, where
 
 WALL_FIELDS, POST_FIELDS = 5, 3
 """A wall is x1, y1, x2, y2, 1 / length^2. A post is x, y, radius."""

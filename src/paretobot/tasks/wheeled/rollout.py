@@ -5,13 +5,23 @@ from typing import Any, NamedTuple
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import kernel, stage
-from paretobot.core.lanemath import clip, cosine, sine, wrap
-from paretobot.core.lanes import WIDTH, Lanes, Mask, Rows, any_lane, call, everywhere, rows_at, rows_from, where
-from paretobot.core.policy import load_weights
+from paretobot.lanes.functions import clip, cosine, sine, wrap
 from paretobot.tasks.wheeled import team as state
 from paretobot.tasks.wheeled.beacons import sense_goal, sense_lights
 from paretobot.tasks.wheeled.geometry import RAY_FIELDS, is_on, sense, touches
 from paretobot.tasks.wheeled.grid import Grid, Near, forget, lists, renew
+from paretobot.tasks.wheeled.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    Rows,
+    any_lane,
+    call,
+    everywhere,
+    rows_at,
+    rows_from,
+    where,
+)
 from paretobot.tasks.wheeled.team import STATE_ROWS, list_mates, member, move_together
 
 
@@ -79,6 +89,15 @@ class Tape(NamedTuple):
     """(robot, track, step, slot)"""
     tracks: Array
     at: int
+
+
+@stage
+def _load(block: Array, numbers: Array, first: int) -> None:
+    """Fill a (row, lane) block with the genomes' numbers from `first` on, starting over after the last."""
+    for lane in range(WIDTH):
+        genome = (first + lane) % len(numbers)
+        for index in range(numbers.shape[1]):
+            block[index, lane] = numbers[genome, index]
 
 
 @stage
@@ -292,9 +311,9 @@ def roll_out(
     for wanted in range(0, slots, WIDTH):
         # The last block overlaps the one before it, so the tape needs no padding.
         first = min(wanted, slots - WIDTH)
-        load_weights(block.weights, weights, first)
+        _load(block.weights, weights, first)
         if shapes is not None:
-            load_weights(block.shape, shapes, first)
+            _load(block.shape, shapes, first)
         trials = first // len(weights), (first + WIDTH - 1) // len(weights)
         draws = Draws(sensor_noise, motor_noise, _pose(poses, 0, TRIAL, first)[0], trials[0], trials[1])
         _start(block, grid, poses, first)

@@ -1,5 +1,6 @@
 """Lays a robot and an arena out for the compiled trial, and its tape out as a trace."""
 
+import sys
 import threading
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
@@ -9,15 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from paretobot.core import lanes
 from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
-from paretobot.core.policy import Policy
 from paretobot.core.trace import Ending, Trace
 from paretobot.core.words import counted
+from paretobot.networks.policy import Policy
+from paretobot.networks.step import step_of
 from paretobot.tasks import Simulator
 from paretobot.tasks.body import Entry
 from paretobot.tasks.noise import Episodes
+from paretobot.tasks.wheeled import lanes
 from paretobot.tasks.wheeled.chassis import Chassis
 from paretobot.tasks.wheeled.geometry import MOUNT
 from paretobot.tasks.wheeled.grid import Grid, make_grid
@@ -38,7 +40,9 @@ np.empty(8 * _TAPE_BYTES, np.uint8)
 
 
 class WheeledSimulator(Simulator):
-    costly = False
+    costly, interleaves_genomes = False, True
+    # Threads share only a batch that is too large for one chunk.
+    thread_share = sys.maxsize
 
     def __init__(self, task: "Wheeled", episodes: Episodes, body: Mapping[str, Entry]) -> None:
         self._task, self._episodes, self._chassis = task, episodes, Chassis(task.robot, body, task.control_period)
@@ -110,18 +114,19 @@ class WheeledSimulator(Simulator):
                 spans[name] = slice(used, used + channel.width) if channel.features else used
                 used += channel.width
         tape = np.empty((robots, used, steps, self.trials, genomes), np.float32)
-        block = self._room(policy, weights.shape[1], None if shapes is None else shapes.shape[1])
-        roll_out(
-            weights,
-            shapes,
-            block,
-            tuple(self._world),
-            tuple(self._grid),
-            *self._noise(steps),
-            poses.reshape(robots, LENGTH + 1, -1),
-            tracks,
-            tape.reshape(robots, used, steps, self.trials * genomes),
-        )
+        room = self._room(policy, weights.shape[1], None if shapes is None else shapes.shape[1])
+        with step_of(policy, lanes.WIDTH) as step:
+            roll_out(
+                weights,
+                shapes,
+                tuple(Block(*step, policy.weights.shape[1] if self.controllers > 1 else 0, *room)),
+                tuple(self._world),
+                tuple(self._grid),
+                *self._noise(steps),
+                poses.reshape(robots, LENGTH + 1, -1),
+                tracks,
+                tape.reshape(robots, used, steps, self.trials * genomes),
+            )
 
         # Transposed views put the genome first without moving it from where lanes and NumPy both want it.
         team = slice(None) if robots > 1 else 0
@@ -142,8 +147,7 @@ class WheeledSimulator(Simulator):
         return Trace(arrays, self.channels, steps, self.ports, robots)
 
     def _room(self, policy: Policy, weights: int, shape: int | None) -> tuple[Any, ...]:
-        """A `Block`. Each thread keeps its last, as aligned buffers cost as much to make as several trials."""
-        own_rows = policy.weights.shape[1] if self.controllers > 1 else 0
+        """The buffers of a `Block`. Each thread keeps its last, as they cost as much to make as several trials."""
         sizes = weights, shape, policy.units
         if getattr(self._kept, "sizes", None) != sizes:
             self._kept.sizes = sizes
@@ -153,7 +157,7 @@ class WheeledSimulator(Simulator):
                 lanes.zeros(self.robots, STATE_ROWS + policy.units),
                 lanes.zeros(self.robots, self._grid.rows),
             )
-        return tuple(Block(policy.step, policy.layout, own_rows, *self._kept.buffers))
+        return self._kept.buffers
 
     def shaped(self, body: Array) -> Simulator:
         return WheeledSimulator(self._task.model_copy(update={"robot": self._chassis.shaped(body)}), self._episodes, {})

@@ -7,8 +7,8 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import stage
-from paretobot.core.lanes import WIDTH, Lanes, Mask, Rows, any_lane, everywhere, rows_at, where
 from paretobot.tasks.wheeled.grid import NOWHERE, POST_FIELDS
+from paretobot.tasks.wheeled.lanes import WIDTH, Lanes, Mask, Rows, any_lane, everywhere, rows_at, where
 
 # The rows of a robot's state. The move of a stride is (DX, DY), and would end at (TO_X, TO_Y).
 X, Y, TO_X, TO_Y, DX, DY, HEADING, ALIVE, BLOCKED, LENGTH, STATE_ROWS = range(11)

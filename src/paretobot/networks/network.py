@@ -1,4 +1,4 @@
-"""A controller's structure as data, and the compiled step that runs any such structure.
+"""A controller's structure as data.
 
 A network is a list of units and a list of layers. A layer sets some units to an activation of weighted sums
 of any units, all at once; layers run in order, and units keep their values from one step to the next. That
@@ -12,14 +12,10 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from numba import types
 
 from paretobot.core.arrays import Array
-from paretobot.core.compiled import callback, stage
-from paretobot.core.lanemath import clip, sigmoid, sine, wrap
-from paretobot.core.lanes import Lanes, everywhere, rows_at
-from paretobot.core.policy import Policy
 from paretobot.core.ports import Ports
+from paretobot.networks.policy import Policy
 
 
 class Activation(IntEnum):
@@ -93,55 +89,14 @@ class Network:
             weights[:, start : start + size] = values
             start += size
         spare = max(len(layer.targets) for layer in self.layers)
-        return Policy(_compiled_step().address, self._layout, weights, len(self.names) + spare)
+        return Policy(self.layout, weights, len(self.names) + spare)
 
     @functools.cached_property
-    def _layout(self) -> Array:
+    def layout(self) -> Array:
+        """The wiring as int32: the number of layers, the bias unit and the number of units; then for each layer the
+        number of its targets, their fan-in, its activation, its sources and its targets.
+        """
         parts: list[Any] = [[len(self.layers), self.one[0], len(self.names)]]
         for layer in self.layers:
             parts += [[*layer.sources.shape, layer.activation], layer.sources.ravel(), layer.targets]
         return np.concatenate(parts).astype(np.int32)
-
-
-@stage
-def _activate(x: Lanes, activation: int) -> Lanes:
-    if activation == Activation.LINEAR.value:
-        return x
-    if activation == Activation.SIGMOID.value:
-        return sigmoid(x)
-    if activation == Activation.TANH.value:
-        return 2 * sigmoid(2 * x) - 1
-    if activation == Activation.RELU.value:
-        return np.maximum(x, 0.0)
-    if activation == Activation.CLIP.value:
-        return clip(x, -1.0, 1.0)
-    if activation == Activation.SINE.value:
-        return sine(wrap(x))
-    return wrap(x)
-
-
-def _step(layout: Any, weight_data: Any, unit_data: Any) -> None:
-    weights, units = rows_at(weight_data, 0), rows_at(unit_data, 0)
-    layers, one, spare = layout[0], layout[1], layout[2]
-    units[one] = 1.0
-    at, weight = 3, 0
-    for _ in range(layers):
-        targets, fan_in, activation = layout[at], layout[at + 1], layout[at + 2]
-        at += 3
-        # Sums wait in spare rows until all are made, so that the layer's units change at once.
-        for target in range(targets):
-            total = everywhere(0.0)
-            for source in range(fan_in):
-                total += weights[weight + source] * units[layout[at + source]]
-            units[spare + target] = total
-            at += fan_in
-            weight += fan_in
-        for target in range(targets):
-            units[layout[at + target]] = _activate(units[spare + target], activation)
-        at += targets
-
-
-@functools.cache
-def _compiled_step() -> Any:
-    floats = types.CPointer(types.float32)
-    return callback(_step, types.void(types.CPointer(types.int32), floats, floats))

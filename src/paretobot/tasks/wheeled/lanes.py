@@ -1,4 +1,4 @@
-"""Numbers that hold one float32 for each of `WIDTH` robots, for compiled code.
+"""Numbers that hold one float32 for each of `WIDTH` robots, for the code that Numba compiles.
 
 A compiler vectorises a loop over robots only when it can prove that this is safe, and gives the robots left
 over a scalar loop with other rounding. Here the vector is a type instead: a kernel is written as if for one
@@ -10,7 +10,6 @@ mix, so a robot's result cannot depend on its place in a batch.
     Rows    a float32 buffer seen as consecutive Lanes: `rows[i]`, `rows[i] = value`
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -18,14 +17,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, codegen, config
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model, type_callable
 
 from paretobot.core.arrays import Array
 from paretobot.core.compiled import stage
+from paretobot.lanes import functions, values
+from paretobot.lanes.memory import aligned_zeros
+from paretobot.networks.brains import BLOCK
 
-WIDTH = 64 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 32
-"""Four registers of AVX-512 or AVX2: fewer leave the processor waiting on results, and more spill."""
+WIDTH = BLOCK
 
 Lanes: TypeAlias = Any
 Mask: TypeAlias = Any
@@ -34,7 +35,6 @@ Rows: TypeAlias = Any
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(ir.IntType(32), WIDTH)
 _BITS = ir.VectorType(ir.IntType(1), WIDTH)
-_CACHE_LINE = 64
 
 
 class _Machine(types.Type):  # type: ignore[misc]
@@ -55,10 +55,7 @@ _lanes, _mask, _rows = _Machine("Lanes"), _Machine("Mask"), _Machine("Rows")
 
 def zeros(*shape: int) -> Array:
     """A (*shape, WIDTH) float32 buffer that starts on a cache line, so that no load straddles two."""
-    size = WIDTH * math.prod(shape)
-    room = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    skip = -room.__array_interface__["data"][0] % _CACHE_LINE // 4
-    return room[skip : skip + size].reshape(*shape, WIDTH)
+    return aligned_zeros(*shape, WIDTH)
 
 
 def _spread(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
@@ -127,9 +124,10 @@ _define(operator.invert, _mask, _mask, lambda builder, a: builder.not_(a), arity
 _define(operator.neg, _lanes, _lanes, lambda builder, a: builder.fneg(a), arity=1)
 _define(abs, _lanes, _lanes, _llvm("fabs"), arity=1)
 _define(np.sqrt, _lanes, _lanes, _llvm("sqrt"), arity=1)
-_define(np.rint, _lanes, _lanes, _llvm("rint"), arity=1)
-_define(np.maximum, _lanes, _lanes, _choice(">"))
-_define(np.minimum, _lanes, _lanes, _choice("<"))
+for _function in (np.rint, values.rint):
+    _define(_function, _lanes, _lanes, _llvm("rint"), arity=1)
+for _function, _sign in [(np.maximum, ">"), (values.maximum, ">"), (np.minimum, "<"), (values.minimum, "<")]:
+    _define(_function, _lanes, _lanes, _choice(_sign))
 
 
 @intrinsic
@@ -142,6 +140,16 @@ def everywhere(_: Any, number: Any) -> Any:
 def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     """Each lane from `yes` where the mask is set, and from `no` elsewhere."""
     return _lanes(mask, yes, no), lambda *call: call[1].select(*_operands(*call))
+
+
+@overload(values.where, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+def _where(mask: Any, yes: Any, no: Any) -> Any:
+    return lambda mask, yes, no: where(mask, yes, no)
+
+
+# With that, Numba can compile the functions that traced code uses.
+for _function in (functions.clip, functions.wrap, functions.quarter_sine, functions.sine, functions.cosine):
+    stage(_function)
 
 
 @intrinsic
@@ -163,16 +171,6 @@ def first_lane(_: Any, bits: Any) -> Any:
 @stage
 def any_lane(mask: Mask) -> bool:
     return lane_bits(mask) != 0
-
-
-@intrinsic
-def shifted_to_exponent(_: Any, value: Any) -> Any:
-    """The floats whose sign and exponent are the lowest nine bits of `value`'s."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(builder.shl(builder.bitcast(values[0], _INTS), _INTS([23] * WIDTH)), _FLOATS)
-
-    return _lanes(value), lower
 
 
 @intrinsic

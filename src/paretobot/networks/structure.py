@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from paretobot.core.arrays import Array
 
 if TYPE_CHECKING:
-    from paretobot.core.network import Network
+    from paretobot.networks.network import Network
 
 
 class Link(NamedTuple):

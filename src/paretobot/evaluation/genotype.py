@@ -8,7 +8,7 @@ from paretobot.controllers import Encoding
 from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
 from paretobot.core.genome import Space
-from paretobot.core.policy import Policy
+from paretobot.networks.policy import Policy
 from paretobot.tasks import Simulator
 
 # Channels that come from the genome. The first two are methods of an Encoding.

@@ -1,10 +1,8 @@
 """A task, a controller and objectives: genomes in, scores out."""
 
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from paretobot.controllers import Encoding
 from paretobot.core.arrays import Array
-from paretobot.core.cache import Cache
 from paretobot.core.conditions import Condition
 from paretobot.core.errors import ParetobotError
-from paretobot.core.policy import Actor
 from paretobot.core.trace import Ending, Trace
 from paretobot.core.usercode import blaming_users
-from paretobot.genotype import SIZES, Genotype
+from paretobot.evaluation.evaluator import Evaluator, channels_of, trace_of
+from paretobot.evaluation.genotype import SIZES, Genotype
+from paretobot.networks.brains import Actor
 from paretobot.objectives import Objective
 from paretobot.tasks import MAX_STEPS, Simulator
 
@@ -71,22 +69,19 @@ class Problem:
                 raise ParetobotError(
                     f"{constraint.name} is a number, and not true or false. Bound it, as in: {constraint.name} >= 0"
                 )
-        self._check_size(self._channels(self.objectives + self.measures), task.steps)
+        self._check_size(channels_of(self.objectives + self.measures), task.steps)
         # Measures are only wanted for the few genomes that are kept, but not at the price of costly trials.
-        self._eager = task.costly or bool(constraints)
-        self._scored = self.objectives + (self.measures if self._eager else ())
-        self._columns = {column.name: index for index, column in enumerate(self._scored, 1)}
-        self._behaviours = 0
-        self._cache = Cache(self.space.size, 1 + len(self._scored))
+        self._scored_measures = self.measures if task.costly or constraints else ()
+        self._evaluator = Evaluator(task, self.genotype, self.objectives, self._scored_measures)
+        self._measurer = Evaluator(task, self.genotype, (), self.measures)
 
     def with_behaviours(self) -> "Problem":
-        """The same problem, whose rows end with where each trial did."""
+        """The same problem, whose outcomes also say where each trial ended."""
         if "end" not in self.task.channels:
             raise ParetobotError("algorithm.diversity needs the channel 'end', which this task does not record.")
         problem = copy(self)
         problem.unseen = problem
-        problem._behaviours = self.task.robots * self.task.trials * self.task.channels["end"].width
-        problem._cache = Cache(self.space.size, 1 + len(self._scored) + problem._behaviours)
+        problem._evaluator = Evaluator(self.task, self.genotype, self.objectives, self._scored_measures, True)
         return problem
 
     def sample(self, count: int, seed: int | None = None) -> Array:
@@ -102,9 +97,9 @@ class Problem:
         genomes = self.space.checked(genomes)
         if not (self.measures and len(genomes)):
             return np.empty((len(genomes), len(self.measures)))
-        if self._eager:
-            return self.rows(genomes)[:, 1 + len(self.objectives) : 1 + len(self._scored)]
-        return self._simulate(self.measures, genomes)[:, 1:]
+        if self._scored_measures:
+            return self._evaluator.named(self.rows(genomes)).measures
+        return self._measurer.named(self._measurer.simulated(genomes, self.threads)).measures
 
     def replay(self, genome: ArrayLike, steps: int | None = None) -> Trace:
         """The trials that scored one genome, with every channel recorded; or longer or shorter ones."""
@@ -132,24 +127,25 @@ class Problem:
 
     def rows(self, genomes: Array) -> Array:
         """All that is remembered of each valid genome, for `outcome` and `remember`."""
-        return self._cache.fetch(self.genotype.canonical(genomes), partial(self._simulate, self._scored))
+        return self._evaluator.rows(genomes, self.threads)
 
     def outcome(self, rows: Array) -> Outcome:
+        steps, scores, measures, behaviours = self._evaluator.named(rows)
         violations = np.zeros(len(rows))
-        for constraint in self.constraints:
-            violations += constraint.shortfall(rows[:, self._columns[constraint.name]]) / (
-                abs(float(constraint.bound)) or 1
-            )
-        behaviours = rows[:, -self._behaviours :] if self._behaviours else None
-        violations[np.isnan(rows[:, 1])] = np.inf
-        return Outcome(rows[:, 1 : 1 + len(self.objectives)], violations, rows[:, 0], behaviours)
+        if self.constraints:
+            names = (column.name for column in self.objectives + self.measures)
+            values = dict(zip(names, [*scores.T, *measures.T], strict=True))
+            for constraint in self.constraints:
+                violations += constraint.shortfall(values[constraint.name]) / (abs(float(constraint.bound)) or 1)
+        violations[np.isnan(scores[:, 0])] = np.inf
+        return Outcome(scores, violations, steps, behaviours if behaviours.shape[1] else None)
 
     def remember(self, genomes: Array, rows: Array) -> None:
         """Take note of rows from another process, so as not to repeat their trials."""
-        self._cache.put(self.genotype.canonical(genomes), rows)
+        self._evaluator.remember(genomes, rows)
 
     def why_failed(self, genome: Array) -> str:
-        trace = self.trace(genome[None], self._channels(self.objectives), self.task.steps)
+        trace = self.trace(genome[None], channels_of(self.objectives), self.task.steps)
         if (trace["ending"] == Ending.FAILED).any():
             return "the simulation diverged, or the controller gave NaN"
         with np.errstate(all="ignore"):
@@ -158,12 +154,7 @@ class Problem:
 
     def trace(self, genomes: Array, channels: Collection[str], steps: int) -> Trace:
         """The trace of a batch of valid genomes."""
-        policy = self.genotype.policy(genomes)
-        trace = self.task.run(policy, self.genotype.bodies(genomes), channels, steps, self.threads)
-        policy.raise_errors()
-        if asked := {*channels}.intersection(self.genotype.channels):
-            trace.arrays |= self.genotype.arrays(genomes, asked)
-        return trace
+        return trace_of(self.task, self.genotype, genomes, channels, steps, self.threads)
 
     def _for_team(self, objective: Objective) -> Objective:
         task = self.task
@@ -196,44 +187,9 @@ class Problem:
                 )
             return objective
 
-    def _channels(self, objectives: Sequence[Objective]) -> set[str]:
-        return {name for objective in objectives for name in objective.needs}
-
     def _check_size(self, channels: Collection[str], steps: int) -> None:
         if self.task.trace_bytes(channels, steps) * self.task.least_batch > MAX_TRACE_BYTES:
             raise ParetobotError(
                 f"Recording {steps:,} steps would take more than the limit of "
                 f"{MAX_TRACE_BYTES // 10**9} GB. Use fewer steps or trials."
             )
-
-    def _simulate(self, columns: Sequence[Objective], genomes: Array) -> Array:
-        """(n, 1 + columns): the steps taken, then each column. Large batches go in chunks."""
-        channels = self._channels(columns) | ({"end"} if self._behaviours else set())
-        size = self.task.batch_size(channels)
-        simulate = partial(self._simulate_chunk, columns, channels)
-        if len(genomes) <= size:
-            return simulate(genomes)
-        chunks = [genomes[start : start + size] for start in range(0, len(genomes), size)]
-        # A costly task has threads of its own.
-        if self.threads == 1 or self.task.costly or len(chunks) < 3:
-            return np.vstack([simulate(chunk) for chunk in chunks])
-        with ThreadPoolExecutor(self.threads) as pool:
-            return np.vstack(list(pool.map(simulate, chunks)))
-
-    def _simulate_chunk(self, columns: Sequence[Objective], channels: set[str], genomes: Array) -> Array:
-        if len(genomes) == 1 and not self.task.costly:
-            # NumPy would sum a lone genome's steps in another order than it does a batch's.
-            return self._simulate_chunk(columns, channels, np.vstack([genomes, genomes]))[:1]
-        rows = np.empty((len(genomes), 1 + len(columns)))
-        with blaming_users(), np.errstate(all="ignore"):
-            trace = self.trace(genomes, channels, self.task.steps).read_only()
-            for index, column in enumerate(columns, 1):
-                rows[:, index] = column(trace)
-        rows[:, 0] = trace["length"].reshape(len(rows), -1).sum(axis=1)
-        if self._behaviours and columns is self._scored:
-            rows = np.hstack([rows, trace["end"].reshape(len(rows), -1)])
-        scores = rows[:, 1 : 1 + len(self.objectives)] if columns is self._scored else rows[:, :0]
-        if trace["ending"].max() == Ending.FAILED or not np.isfinite(scores).all():
-            failed = (trace["ending"] == Ending.FAILED).reshape(len(rows), -1).any(axis=1)
-            rows[failed | ~np.isfinite(scores).all(axis=1), 1:] = np.nan
-        return rows

@@ -1,0 +1,71 @@
+"""One step of the physics: the stages, in order."""
+
+from typing import Any, Protocol
+
+from paretobot.core.arrays import Array
+from paretobot.lanes.flow import when
+from paretobot.lanes.memory import Buffer
+from paretobot.lanes.tables import Records, Table
+from paretobot.lanes.values import Mask
+from paretobot.physics.actuators import actuate
+from paretobot.physics.dynamics import smooth_dynamics
+from paretobot.physics.ground import Ground
+from paretobot.physics.hulls import Hulls
+from paretobot.physics.integrators import Forward, State, integrate
+from paretobot.physics.joints import joint_constraints
+from paretobot.physics.kinematics import Motion, kinematics
+from paretobot.physics.links import Links
+from paretobot.physics.model import Model
+from paretobot.physics.pairs import colliding_pairs
+from paretobot.physics.shapes import MESH
+from paretobot.physics.solver import constrained_acceleration
+
+
+class Driver(Protocol):
+    """Whatever runs the robot. It is called in the middle of a step, so that it senses the state as it now is."""
+
+    def active(self) -> Mask:
+        """The lanes that matter. The others meet no constraints, and so cost the solver nothing."""
+
+    def control(self, motion: Motion, on_ground: Buffer, links_touch: Mask) -> None:
+        """`on_ground` is `Ground.touching`. `links_touch` is set where links have a contact that is not simulated."""
+
+    def commands(self) -> Array: ...
+
+    def feel(self, forward: Forward) -> None:
+        """Called once the forces and accelerations at that state are known."""
+
+
+class Physics:
+    """Making one traces all that need not be done again at each step."""
+
+    def __init__(self, model: Model, simulate_links: bool, fresh: Mask) -> None:
+        """`fresh` is set in the lanes that have just begun a trial."""
+        self._model = model
+        with_ground, between_links = colliding_pairs(model.compiled)
+        geoms = {geom for pair in with_ground + between_links for geom in pair[:2]}
+        hulls = Hulls(model.compiled, sorted({model.geom_dataid[g] for g in geoms if model.geom_type[g] == MESH}))
+        self._ground = Ground(model, with_ground, hulls)
+        self._links = Links(model, between_links, hulls, simulate_links, fresh) if between_links else None
+
+    def step(self, state: State, driver: Driver) -> tuple[State, Array]:
+        """The next state, and the torques that the actuators gave each degree of freedom."""
+        return integrate(self._model, state, lambda stage, first: self._forward(stage, first, driver))
+
+    def _forward(self, state: State, first: Mask, driver: Driver) -> Forward:
+        model, active = self._model, driver.active()
+        motion = kinematics(model, state.qpos, state.qvel)
+        frames, velocities = Table(motion.frames), Table(motion.velocities)
+        constraints: list[Records[Any]] = [*self._ground.contacts(motion.origin, frames, velocities, active)]
+        between_links, links_touch = self._links.contacts(frames, velocities, active) if self._links else ([], False)
+        constraints += between_links + joint_constraints(model, state.qpos, state.qvel, active)
+        with when(first):
+            driver.control(motion, self._ground.touching, links_touch)
+
+        actuation = actuate(model, state.qpos, state.qvel, driver.commands())
+        inertias, forces = smooth_dynamics(model, motion, actuation.torques)
+        qacc = constrained_acceleration(model, motion.axes, inertias, forces, constraints, state.qacc)
+        forward = Forward(motion, inertias, actuation, qacc)
+        with when(first):
+            driver.feel(forward)
+        return forward

@@ -1,0 +1,77 @@
+"""Comparing single steps in lanes with MuJoCo's own."""
+
+import math
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from paretobot.core.arrays import Array
+from paretobot.core.ports import Motor, Ports, Sense
+from paretobot.core.trace import Ending
+from paretobot.networks.network import Activation, Network
+from paretobot.tasks.mujoco.anatomy import Model
+from paretobot.tasks.mujoco.lane_engine import LaneEngine
+from paretobot.tasks.mujoco.log import silenced
+from paretobot.tasks.mujoco.recording import Recording
+from paretobot.tasks.mujoco.rules import Plan
+
+TOLERANCE = 1e-3
+"""For a joint's speed after one step, in rad/s or m/s."""
+_TRIALS, _STEPS, _KEPT = 4, 250, 5
+_WILD = 1000.0
+
+
+class Steps(NamedTuple):
+    """Each has a row for each step."""
+
+    states: Array
+    """qpos and qvel before it."""
+    commands: Array
+    speeds: Array
+    """qvel after it, as MuJoCo has it."""
+
+
+def mujoco_steps(model: Model, start: Array, motors: tuple[Motor, ...]) -> Steps:
+    """From a few short trials in which the motors swing at random."""
+    rng, data, rows = np.random.default_rng(0), mujoco.MjData(model), []
+    low, high = np.array([(motor.low, motor.high) for motor in motors]).T
+    with silenced():
+        for trial in range(_TRIALS):
+            mujoco.mj_resetData(model, data)
+            data.qpos[:] = start
+            phases = rng.uniform(0, math.tau, model.nu) + np.outer(
+                np.arange(_STEPS // _KEPT), rng.uniform(0.05, 0.4, model.nu)
+            )
+            for commands in (low + high + (high - low) * (trial + 1) / _TRIALS * np.sin(phases)) / 2:
+                data.ctrl[:] = commands
+                try:
+                    mujoco.mj_step(model, data, _KEPT - 1)
+                    before = np.concatenate([data.qpos, data.qvel])
+                    mujoco.mj_step(model, data)
+                except mujoco.FatalError:
+                    break
+                if data.warning.number.any() or np.abs(data.qvel).max() > _WILD:
+                    break
+                rows.append((before, commands, data.qvel.copy()))
+    return Steps(*(np.array([row[part] for row in rows]) for part in range(3)))
+
+
+def step_errors(engine: LaneEngine, bodies: Array | None, plan: Plan, steps: Steps) -> Array:
+    """The greatest error in qvel after each step that lanes take themselves. They leave out some where links touch.
+
+    The steps are of the first of the `bodies`, in the first episode.
+    """
+    (count, motors), layout = steps.commands.shape, engine.robot.layout
+    # A controller whose weights are its commands. Its first units stand where a trial puts the observation.
+    network = Network(Ports((Sense("unused"),) * layout.senses, (Motor("held", "", -np.inf, np.inf),) * motors, 1.0))
+    network.add_layer(network.motors, [network.one], Activation.LINEAR)
+    unbounded = np.tile([-np.inf, np.inf, 0.0], motors)
+    plan = plan._replace(episodes=1, steps=2, last_step=2, substeps=1, delay=0, slew=math.inf, ranges=unbounded)
+    plan = plan._replace(least_upright=-math.inf, has_sensor_noise=0, has_motor_noise=0)
+    recording = Recording(count, 2, {"qvel": range(layout.qvel, layout.sensors)}, 0)
+    starts, first = steps.states.astype(np.float32), np.zeros(count, np.int64)
+    engine.run_from(starts, engine.variation.variants(bodies), first, network.policy([steps.commands]), plan, recording)
+    errors = np.abs(recording.channels["qvel"][:, 1] - steps.speeds).max(axis=1)
+    taken = recording.results.length == 2
+    return np.where(taken, errors, np.inf)[taken | (recording.results.ending == Ending.FAILED)]

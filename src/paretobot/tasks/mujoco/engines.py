@@ -1,0 +1,55 @@
+"""Choosing between lanes and MuJoCo itself."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from paretobot.core.errors import ParetobotError
+from paretobot.physics.coverage import not_covered
+from paretobot.tasks.mujoco.agreement import TOLERANCE, mujoco_steps, step_errors
+from paretobot.tasks.mujoco.episodes import Disturbances
+from paretobot.tasks.mujoco.lane_engine import LaneEngine
+from paretobot.tasks.mujoco.rules import Layout, Plan
+from paretobot.tasks.mujoco.shaping import Shaper
+from paretobot.tasks.mujoco.variation import Variation
+
+if TYPE_CHECKING:
+    from paretobot.tasks.mujoco import Mujoco
+
+MOST_MISSES = 0.05
+"""The share of the short comparison's steps that may be off. At the very edge of a contact, rounding decides."""
+
+
+class Choice(NamedTuple):
+    lanes: LaneEngine | None
+    why_not: str = ""
+
+
+def choose_engine(
+    task: "Mujoco", shaper: Shaper, disturbances: Disturbances, sensors: list[int], layout: Layout, plan: Plan
+) -> Choice:
+    """`sensors` are those of the model's that are read."""
+    if task.engine == "mujoco":
+        return Choice(None, "task.engine asks for it")
+    if gap := not_covered(shaper.rig.model, sensors):
+        if task.engine == "lanes":
+            raise ParetobotError(f"task.engine: lanes do not cover {gap}. Use auto, or mujoco.")
+        return Choice(None, f"lanes do not cover {gap}")
+    lanes = LaneEngine(
+        Variation(shaper, disturbances), shaper.rig.base, sensors, layout, task.self_contact == "collide"
+    )
+    if task.engine == "lanes":
+        return Choice(lanes)
+
+    # The comparison is in the first episode, with any body at the middle of its ranges.
+    body = shaper.body
+    bodies = (body.low + body.high)[None] / 2 if body.blocks else None
+    rig = shaper.rig if bodies is None else shaper.shaped(bodies[0])
+    steps = mujoco_steps(disturbances.applied(rig.model, 0), rig.start, rig.motors)
+    errors = step_errors(lanes, bodies, plan, steps) if len(steps.states) else np.empty(0)
+    if not len(errors):
+        return Choice(None, "the robot explodes or touches itself at once, so lanes could not be compared with it")
+    misses = np.mean(~(errors < TOLERANCE))
+    return (
+        Choice(lanes) if misses <= MOST_MISSES else Choice(None, f"lanes differ from it in {misses:.0%} of test steps")
+    )

@@ -1,0 +1,55 @@
+"""How a jointed robot differs from episode to episode: its masses, its friction and its start."""
+
+import copy
+from typing import TYPE_CHECKING
+
+import mujoco
+import numpy as np
+
+from paretobot.core.arrays import Array
+from paretobot.tasks.mujoco import anatomy
+from paretobot.tasks.mujoco.rig import Rig
+from paretobot.tasks.noise import Episodes
+
+if TYPE_CHECKING:
+    from paretobot.tasks.mujoco import BodyNoise
+
+
+class Disturbances:
+    def __init__(self, rig: Rig, noise: "BodyNoise", episodes: Episodes) -> None:
+        model, self.count = rig.model, noise.repeats
+
+        def factors(use: str, deviation: float, size: int) -> Array:
+            return np.exp(episodes.stream(use).normal(0, deviation, (self.count, size, 1)))
+
+        masses, frictions = factors("mass", noise.mass, model.nbody), factors("friction", noise.friction, 1)
+        self.masses = masses[..., 0]
+        """(episode, body) factors."""
+        self.factors: dict[str, Array] = {}
+        """(episode, ...) for each field of the model that changes."""
+        if noise.mass:
+            self.factors |= {"body_mass": self.masses, "body_inertia": masses}
+        if noise.friction:
+            # Every geom's, as a contact takes the larger friction of its two.
+            self.factors |= {"geom_friction": frictions, "pair_friction": frictions}
+        self._joints = anatomy.limb_joints(model, rig.base) if noise.starts else []
+        self._shifts = episodes.stream("starts").normal(0, noise.starts, (len(self._joints), self.count)).T
+        self._addresses, self._limited = model.jnt_qposadr[self._joints], model.jnt_limited[self._joints]
+
+    def applied(self, model: anatomy.Model, episode: int) -> anatomy.Model:
+        """The model as it is in one episode."""
+        if not self.factors:
+            return model
+        model = copy.copy(model)
+        for field, factors in self.factors.items():
+            getattr(model, field)[:] *= factors[episode]
+        mujoco.mj_setConst(model, mujoco.MjData(model))
+        return model
+
+    def starts(self, qpos: Array, stops: Array, episodes: Array) -> Array:
+        """(trial, nq) from each trial's undisturbed start, its (trial, joint, 2) limits and its episode."""
+        starts, stops = qpos.copy(), np.where(self._limited[:, None], stops[:, self._joints], [-np.inf, np.inf])
+        starts[:, self._addresses] = np.clip(
+            qpos[:, self._addresses] + self._shifts[episodes], *np.moveaxis(stops, 2, 0)
+        )
+        return starts

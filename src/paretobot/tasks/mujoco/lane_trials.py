@@ -1,0 +1,181 @@
+"""The compiled loop of the lanes engine. As soon as a lane's trial ends, it takes the next one of the batch."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paretobot.core.arrays import Array
+from paretobot.lanes.flow import Variable, any_lane, each_lane, loop, repeat_while, when
+from paretobot.lanes.memory import Buffer, rows, shared
+from paretobot.lanes.program import current
+from paretobot.lanes.values import Index, Kind, Mask, converted, equal, negated, where
+from paretobot.networks.step import Step
+from paretobot.physics.integrators import Forward, State
+from paretobot.physics.kinematics import Motion, quaternions
+from paretobot.physics.model import Model, Varied
+from paretobot.physics.sensors import force_sensor, is_lagging, state_sensor
+from paretobot.physics.step import Physics
+from paretobot.tasks.mujoco.rules import Layout, Plan, Results, Trial
+
+
+class Robot(NamedTuple):
+    """All that the loop is compiled for."""
+
+    model: Any
+    varied: Varied
+    base: int
+    sensors: Collection[int]
+    """Those of the model's sensors that are read."""
+    layout: Layout
+    simulate_links: bool
+
+
+class Arguments(NamedTuple):
+    plan: Plan
+    results: Results
+    count: Index
+    starts: Any
+    """(trial, nq + nv)"""
+    variants: Any
+    """(trial,) Which row of `variations` it has."""
+    variations: Any
+    """(variant, number) The model's entries that differ between lanes."""
+    weights: Any
+    """(genome, weight)"""
+    weight_count: Index
+    unit_count: Index
+    step: Step
+    wants_poses: Index
+    room: Any
+    """Rows for the weights, the units and the trials' memory, in that order."""
+
+
+def run_trials(robot: Robot, given: Arguments) -> None:
+    lanes = _Lanes(robot, given)
+    with repeat_while(lanes.has_work):
+        fresh = lanes.refill()
+        physics = Physics(lanes.model(), robot.simulate_links, fresh)
+        with repeat_while(lanes.can_go_on):
+            lanes.take_control_step(physics)
+
+
+class _Lanes:
+    """The trials that are under way. It is the physics' `Driver`."""
+
+    def __init__(self, robot: Robot, given: Arguments) -> None:
+        self._robot, self._given, self._at = robot, given, robot.layout
+        self._sizes = robot.model.nq, robot.model.nv
+        self._weights = given.room.as_rows()
+        self._units = self._weights.at(given.weight_count)
+        self._memory = self._units.at(given.unit_count)
+        self._varied_count = sum(np.count_nonzero(mask) for mask in robot.varied.values())
+        self._state, self._varied = rows(robot.model.nq + 2 * robot.model.nv), rows(self._varied_count)
+        self._numbers = shared(current().width)
+        self._trial = Trial(self._at, given.plan, given.results, self._memory, self._numbers)
+        self._next, self._tick = Variable(0, Kind.INT), Variable(0, Kind.INT)
+        self._lagging = [sensor for sensor in robot.sensors if is_lagging(robot.model, sensor)]
+        # A lagging sensor's first reading needs the forces at the start. So a lane first takes a step that only
+        # `primes` those readings, and then goes back to the start.
+        self._flags = rows(2)
+        self._flags[:] = [0.0, 0.0]
+        self._lag = rows(robot.model.nsensordata)
+        self._memory[self._at.running] = 0.0
+
+    @property
+    def _priming(self) -> Mask:
+        return self._flags[0] > 0 if self._lagging else False
+
+    def has_work(self) -> Mask:
+        return any_lane(self.active()) | (self._next.value < self._given.count)
+
+    def can_go_on(self) -> Mask:
+        """Whether another control step is due, before any lane needs attention."""
+        idle = any_lane(negated(self.active())) & (self._next.value < self._given.count)
+        return any_lane(self.active()) & negated(idle | any_lane(self._flags[1] > 0))
+
+    def refill(self) -> Mask:
+        """Returns the lanes that now stand at the start of a trial."""
+        given, fresh = self._given, rows(1)
+        fresh[0] = self._flags[1]
+        for lane in each_lane(negated(self.active())):
+            with when(self._next.value < given.count):
+                self._numbers[lane] = number = self._next.value
+                self._next.value += 1
+                genome = given.weights.at(number // given.plan.episodes * given.weight_count)
+                variation = given.variations.at(given.variants[number] * self._varied_count)
+                for index in loop(0, given.weight_count):
+                    self._weights.lane(lane)[index] = genome[index]
+                for index in loop(0, self._varied_count):
+                    self._varied.lane(lane)[index] = variation[index]
+                fresh.lane(lane)[0] = 1.0
+        for lane in each_lane(fresh[0] > 0):
+            self._put_at_start(lane)
+        if self._lagging:
+            self._flags[:] = [where(self._flags[1] > 0, 0.0, fresh[0]), 0.0]
+            self._memory[self._at.running] = where(self._priming, 0.0, self._memory[self._at.running])
+        return fresh[0] > 0
+
+    def _put_at_start(self, lane: Index) -> None:
+        size, state = sum(self._sizes), self._state.lane(lane)
+        for index in loop(0, size):
+            state[index] = self._given.starts[self._numbers[lane] * size + index]
+        for index in loop(0, self._sizes[1]):
+            state[size + index] = 0.0
+        for unit in loop(0, self._given.unit_count):
+            self._units.lane(lane)[unit] = 0.0
+        self._trial.begin(lane)
+
+    def model(self) -> Model:
+        self._model = Model(self._robot.model, self._robot.varied, self._varied)
+        return self._model
+
+    def take_control_step(self, physics: Physics) -> None:
+        for self._substep in loop(0, self._given.plan.substeps):
+            numbers = self._state[: self._sizes[0] + 2 * self._sizes[1]]
+            state, torques = physics.step(State(*np.split(numbers, np.cumsum(self._sizes))), self)
+            self._state[:] = np.concatenate(state)
+            self._trial.account(zip(torques, state.qvel, strict=True), Kind.FLOAT)
+            self._tick.value += 1
+        self._flags[1] = self._flags[0]
+
+    def active(self) -> Mask:
+        return self._trial.running | self._priming
+
+    def control(self, motion: Motion, on_ground: Buffer, links_touch: Mask) -> None:
+        self._trial.note_touch(links_touch)
+        with when(equal(self._substep, 0)):
+            base = motion.frames[self._robot.base]
+            self._trial.judge(motion.origin + base.position, base.rotation[2], motion.qvel)
+            self._read(motion, on_ground)
+            plan = self._given.plan
+            time = converted(self._memory[self._at.step], Kind.DOUBLE) * (plan.timestep * plan.substeps)
+            self._trial.sense(time, self._units)
+            self._given.step.take(self._weights, self._units)
+            self._trial.send(self._units, self._tick.value)
+        self._trial.actuate(self._tick.value)
+
+    def _read(self, motion: Motion, on_ground: Buffer) -> None:
+        at, memory, model, base = self._at, self._memory, self._model, self._robot.base
+        memory.at(at.qpos)[:] = [*motion.qpos, *motion.qvel]
+        memory.at(at.positions + 3 * base)[:] = motion.origin + motion.frames[base].position
+        for sensor in self._robot.sensors:
+            first = model.sensor_adr[sensor]
+            lagged = self._lag[first : first + model.sensor_dim[sensor]]
+            reading = lagged if sensor in self._lagging else state_sensor(model, sensor, motion, on_ground)
+            memory.at(at.sensors + first)[:] = reading
+        with when(self._given.wants_poses > 0):
+            memory.at(at.positions)[:] = [motion.origin + frame.position for frame in motion.frames]
+            memory.at(at.quaternions)[:] = quaternions(model, motion.qpos)
+
+    def commands(self) -> Array:
+        commands = self._memory.at(self._at.commands)[: self._at.motors]
+        rest = self._given.plan.ranges.column(2, 3)[: self._at.motors]
+        return where(self._priming, rest, commands)
+
+    def feel(self, forward: Forward) -> None:
+        later = self._priming & (self._substep > 0)
+        for sensor in self._lagging:
+            own = self._lag.at(self._model.sensor_adr[sensor])
+            reading = force_sensor(self._model, sensor, forward)
+            own[:] = where(later, own[: len(reading)], reading)
