@@ -150,7 +150,8 @@ def how_much_held(results: Results, confirmation: Retest | None) -> list[str]:
     if confirmation is None or not tested.any():
         return ["none yet; `paretobot run` on the study's folder makes it"]
     late = np.isin(table["id"][found == FAILED], confirmation.ids[confirmation.fell_late.any(axis=1)]).sum()
-    line = f"{np.sum(found == PASSED):,} of {tested.sum():,} passed {manner(confirmation.changes, confirmation.scores.shape[1])}"
+    how = manner(confirmation.changes, confirmation.scores.shape[1])
+    line = f"{np.sum(found == PASSED):,} of {tested.sum():,} passed {how}"
     line += f"; {late:,} fell only after the trial's end" if late else ""
     line += f"; {np.sum(~tested):,} untested" if not tested.all() else ""
     differences = []

@@ -61,6 +61,9 @@ def _enter_if(mask: Mask, otherwise: str) -> None:
 @contextmanager
 def when(mask: Mask) -> Iterator[None]:
     """A block that runs if the mask is set in any lane."""
+    if mask is True:
+        yield
+        return
     program = current()
     after = program.new_name("block")
     _enter_if(mask, after)

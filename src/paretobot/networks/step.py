@@ -83,7 +83,7 @@ def step_of(policy: Policy, width: int) -> Iterator[Step]:
     errors: list[BaseException] = []
 
     def rows(address: int, count: int) -> Array:
-        return np.frombuffer((ctypes.c_float * (count * width)).from_address(address), np.float32).reshape(count, width)
+        return np.ctypeslib.as_array((ctypes.c_float * width * count).from_address(address))
 
     def step(_: int, weights: int, units: int) -> None:
         try:

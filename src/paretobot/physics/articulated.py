@@ -28,13 +28,20 @@ class Factors(NamedTuple):
 
 
 def factor_and_solve(
-    model: Model, axes: list[Array], inertias: Inertias, forces: Forces
+    model: Model,
+    axes: list[Array],
+    inertias: Inertias,
+    forces: Forces,
+    adjusted: Callable[[int, Array, Array], tuple[Array, Array]] = lambda _, inertia, force: (inertia, force),
 ) -> tuple[Factors, Accelerations]:
-    """From the tips to the base, each joint passes on the inertia of all that it carries, less what it gives way to."""
+    """From the tips to the base, each joint passes on the inertia of all that it carries, less what it gives way to.
+
+    `adjusted` can add to each body's inertia and force, at the moment when they are needed.
+    """
     factors, carried = Factors({}, {}), dict(inertias.bodies)
 
-    def factor(body: int) -> None:
-        inertia = carried[body]
+    def factor(body: int, force: Array) -> Array:
+        inertia, force = adjusted(body, carried[body], force)
         for dof in reversed(model.dofs_of(body)):
             momentum = inertia @ axes[dof]
             factors.mobilities[dof] = mobility = 1 / (inertias.joints[dof] + axes[dof] @ momentum)
@@ -42,18 +49,22 @@ def factor_and_solve(
             inertia = symmetric(inertia - np.outer(momentum, gain))
         if (parent := model.body_parentid[body]) in carried:
             carried[parent] = symmetric(carried[parent] + inertia)
+        return force
 
     return factors, solve(model, axes, factors, forces, factor)
 
 
 def solve(
-    model: Model, axes: list[Array], factors: Factors, forces: Forces, prepare: Callable[[int], None] = lambda _: None
+    model: Model,
+    axes: list[Array],
+    factors: Factors,
+    forces: Forces,
+    prepare: Callable[[int, Array], Array] = lambda _, force: force,
 ) -> Accelerations:
-    """`prepare` is called for each body before its factors are read, while their numbers are still in registers."""
+    """`prepare` is called with each body and the force on it before its factors are read, and gives the force."""
     carried, unopposed = dict(forces.bodies), {}
     for body in reversed(model.moving):
-        prepare(body)
-        force = carried[body]
+        force = prepare(body, carried[body])
         for dof in reversed(model.dofs_of(body)):
             total = forces.joints[dof] + axes[dof] @ force
             unopposed[dof], force = total * factors.mobilities[dof], force - factors.gains[dof] * total

@@ -27,14 +27,32 @@ class End(NamedTuple):
     """(row, 6) for a body, and (row, 1) for a degree of freedom."""
 
 
+class Point(NamedTuple):
+    """A guess at a constraint's state."""
+
+    residual: Array
+    applied: Array
+    """The force that gave that residual, or zeros in the first guess of all."""
+
+
 class Constraint(Protocol):
     @property
     def reference(self) -> Array: ...
 
+    @property
+    def damper(self) -> Number:
+        """How much the reference falls for each unit of speed."""
+
     def ends(self) -> list[End]: ...
 
-    def force(self, residual: Array) -> tuple[Array, Stiffness]:
-        """Both are exactly 0 in a lane where the constraint is not in effect."""
+    def force(self, residual: Array, applied: Array | None = None) -> tuple[Array, Stiffness]:
+        """Both are exactly 0 in a lane where the constraint is not in effect.
+
+        Given the force that was `applied`, the stiffness may be one that finds the solution sooner than the true one.
+        """
+
+    def foreseen(self, point: Point) -> Array:
+        """The residual at which to make its force linear next."""
 
     def mobility(self) -> Array:
         """About the acceleration that a unit of each row's force gives."""

@@ -12,8 +12,8 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.lanes.tables import Table
-from paretobot.lanes.values import Index, Mask, Number, minimum, where
-from paretobot.physics.constraints import End, Stiffness
+from paretobot.lanes.values import Index, Mask, Number, maximum, minimum, where
+from paretobot.physics.constraints import End, Point, Stiffness
 from paretobot.physics.model import Model
 from paretobot.physics.pairs import Material
 from paretobot.physics.spatial import cross, force_at, length, torque, vector, zeros
@@ -26,7 +26,7 @@ class Pyramid(NamedTuple):
     friction: Array
     """For each row but the normal."""
 
-    def force(self, residual: Array) -> tuple[Array, Stiffness]:
+    def force(self, residual: Array, applied: Array | None = None) -> tuple[Array, Stiffness]:
         force, matrix = zeros(len(residual)), zeros(len(residual), len(residual))
         for row, friction in enumerate(self.friction, 1):
             edges = residual[0] + friction * residual[row], residual[0] - friction * residual[row]
@@ -44,7 +44,7 @@ class Frictionless(NamedTuple):
     stiffness: Number
     friction: Array
 
-    def force(self, residual: Array) -> tuple[Array, Stiffness]:
+    def force(self, residual: Array, applied: Array | None = None) -> tuple[Array, Stiffness]:
         stiffness = where(residual[0] < 0, self.stiffness, 0.0)
         return residual * -stiffness, lambda change: change * stiffness
 
@@ -59,7 +59,7 @@ class Ellipse(NamedTuple):
     friction: Array
     slope: Number
 
-    def force(self, residual: Array) -> tuple[Array, Stiffness]:
+    def force(self, residual: Array, applied: Array | None = None) -> tuple[Array, Stiffness]:
         scales, slope = vector(self.slope, *self.friction), self.slope
         scaled = residual * scales
         normal, tangent = scaled[0], length(scaled[1:])
@@ -71,10 +71,17 @@ class Ellipse(NamedTuple):
         outward, curvature = vector(1.0, *way[1:] * -slope), -sliding * gap * slope * (1 / tangent)
         even = vector(sticking, *[sticking + curvature] * len(self.friction)) * scales * scales
         outward_scaled, way_scaled = outward * scales, way * scales
+        # Sliding has no stiffness along its own way, so Newton's method would shoot past the point where it stops. Some
+        # is kept unless the applied force already has that way too (Chan, Golub and Mulet, SIAM J. Sci. Comput. 1999).
+        agreed = way_scaled
+        if applied is not None:
+            pushed = applied[1:] * (-1 / self.friction)
+            agreed = vector(0.0, *pushed * (1 / maximum(length(pushed), applied[0]))) * scales
 
         def stiffness(change: Array) -> Array:
             along_cone = outward_scaled * (sliding * (outward_scaled @ change))
-            return even * change + along_cone - way_scaled * (curvature * (way_scaled @ change))
+            along_way = way_scaled * (agreed @ change) + agreed * (way_scaled @ change)
+            return even * change + along_cone - along_way * (curvature * 0.5)
 
         return -(scaled * scales * sticking + outward_scaled * (sliding * gap)), stiffness
 
@@ -100,6 +107,7 @@ class Contact(NamedTuple):
     reference: Array
     cone: Pyramid | Ellipse | Frictionless
     own_mobility: Number
+    damper: Number
 
     def ends(self) -> list[End]:
         directions = self.normal, self.tangent, cross(self.normal, self.tangent)
@@ -107,8 +115,11 @@ class Contact(NamedTuple):
         jacobian = np.array(rows[: len(self.reference)])
         return [End(True, body, jacobian * sign) for body, sign in zip(self.bodies, (1, -1), strict=False)]
 
-    def force(self, residual: Array) -> tuple[Array, Stiffness]:
-        return self.cone.force(residual)
+    def force(self, residual: Array, applied: Array | None = None) -> tuple[Array, Stiffness]:
+        return self.cone.force(residual, applied)
+
+    def foreseen(self, point: Point) -> Array:
+        return point.residual
 
     def mobility(self) -> Array:
         # The friction of spinning and rolling is a length, which makes their torques like forces.
@@ -136,6 +147,8 @@ def contact_at(
         square = friction[0] * friction[0]
         cone = Pyramid(stiffness * (impratio / (2 * square * (1 + square))), friction)
     at_rest = vector(apart, *zeros(len(friction)))
-    contact = Contact(vector(*bodies), touch.point, touch.normal, touch.tangent, at_rest, cone, material.mobility)
+    contact = Contact(
+        vector(*bodies), touch.point, touch.normal, touch.tangent, at_rest, cone, material.mobility, softness.damper
+    )
     speeds = sum(end.jacobian @ velocities[end.part] for end in contact.ends())
     return contact._replace(reference=at_rest - speeds * softness.damper)

@@ -14,7 +14,7 @@ from paretobot.lanes.flow import Variable, loop
 from paretobot.lanes.memory import Buffer
 from paretobot.lanes.values import Kind, where
 from paretobot.physics.articulated import Factors, solve
-from paretobot.physics.constraints import Constraint
+from paretobot.physics.constraints import Constraint, Point
 from paretobot.physics.model import Model
 from paretobot.physics.spatial import zeros
 from paretobot.physics.system import System
@@ -30,19 +30,19 @@ _OWED, _PUSH, _MOVE = range(COUPLING_ARRAYS)
 
 class Linearised(NamedTuple):
     constraint: Constraint
-    residual: Array
+    start: Point
     """Where its force is taken to be linear."""
     notes: Buffer
 
     def note(self, array: int) -> Array:
-        return self.notes.at(array * len(self.residual))[: len(self.residual)]
+        return self.notes.at(array * len(self.start.residual))[: len(self.start.residual)]
 
     def set_note(self, array: int, numbers: Array) -> None:
-        self.notes.at(array * len(self.residual))[:] = numbers
+        self.notes.at(array * len(self.start.residual))[:] = numbers
 
     def paid(self) -> Array:
         """The force that a unit of the direction of search takes off what is owed."""
-        return self.note(_PUSH) + self.constraint.force(self.residual)[1](self.note(_MOVE))
+        return self.note(_PUSH) + self.constraint.force(*self.start)[1](self.note(_MOVE))
 
 
 def with_couplings(
@@ -55,9 +55,9 @@ def with_couplings(
 ) -> Array:
     """The joints' accelerations, from what they are `without` the couplings, which the system must hold at first."""
     for each in couplings():
-        force, stiffness = each.constraint.force(each.residual)
+        force, stiffness = each.constraint.force(*each.start)
         reached = system.along(each.constraint) - each.constraint.reference
-        each.set_note(_OWED, force - stiffness(reached - each.residual))
+        each.set_note(_OWED, force - stiffness(reached - each.start.residual))
         for array in (_PUSH, _MOVE):
             each.set_note(array, zeros(len(force)))
 

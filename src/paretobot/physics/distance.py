@@ -18,7 +18,7 @@ from paretobot.physics.shapes import ELLIPSOID, MESH, Shape
 from paretobot.physics.spatial import TINY, cross, length, normalised, vector
 
 _MAX_ROUNDS = 40
-_NEAR_ENOUGH = 0.7
+_NEAR_ENOUGH = 0.25
 """A gap of this share of the true one will do: it is wanted only to rule out a contact for some steps to come."""
 _TOUCHING = 1e-8
 _NONE = -1
@@ -35,23 +35,21 @@ def furthest_point(shape: Shape, direction: Array, hulls: Hulls) -> Array:
     return point.value
 
 
-def separation(
-    difference: Callable[[Array], Array], guess: Array, reach: Number, keep: Callable[[Array], None]
-) -> Mask:
+def separation(difference: Callable[[Array], tuple[Array, Array]], guess: Array, reach: Number, best: Buffer) -> Mask:
     """Whether two shapes are further apart than `reach`.
 
-    `difference` takes a unit direction from the first toward the second, and gives the difference between their
-    points that is least along it. `keep` is called just after it, whenever that direction shows the widest gap so far.
+    `difference` takes a unit direction from the first toward the second. It gives the difference between their points
+    that is least along it, and some notes. `best` gets the notes of the direction that shows the widest gap.
     """
     simplex, size = shared(9, np.float64), Variable(0, Kind.INT)
     nearest, widest = Variable(guess, Kind.DOUBLE), Variable(-np.inf, Kind.DOUBLE)
     searching = Variable(True, Kind.BOOL)
     for _ in loop(0, _MAX_ROUNDS, searching):
         direction = normalised(nearest.value)
-        newest = difference(direction)
+        newest, notes = difference(direction)
         with when(direction @ newest - reach > widest.value):
             widest.value = direction @ newest - reach
-            keep(direction)
+            best[:] = notes
         nearest.value = _moved_on(simplex, size, newest)
         at_most = length(nearest.value) - reach
         searching.value = (at_most > _TOUCHING) & (widest.value < _NEAR_ENOUGH * at_most)

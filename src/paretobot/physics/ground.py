@@ -46,7 +46,7 @@ class Ground:
         groups: dict[tuple[int, int], list[_Candidate]] = {}
         for pair in sorted(pairs, key=lambda pair: model.geom_type[pair.second]):
             material, level = material_of(model, pair), model.geom_pos[pair.first, 2]
-            candidate = _Candidate(shape_of(model, pair.second), material, pair.second, level)
+            candidate = _Candidate(shape_of(model, pair.second, hulls), material, pair.second, level)
             groups.setdefault(material.form, []).append(candidate)
         self._groups = [(group, Table(group)) for group in groups.values()]
         self.touching = rows(model.ngeom)

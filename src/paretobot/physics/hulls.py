@@ -12,7 +12,7 @@ from paretobot.lanes.memory import constants
 from paretobot.lanes.values import Index, Kind, Number, converted, equal, maximum, minimum, negated, where
 from paretobot.physics.spatial import cross, length
 
-_CELLS = 9
+_CELLS = 17
 """Along each axis of the grid of directions, whose furthest vertices are known."""
 NO_VERTEX = -1
 
@@ -43,17 +43,21 @@ class _Lists:
 class Hulls:
     """Vertices are numbered through all the meshes, and measured from the centre of their own mesh's box."""
 
-    def __init__(self, model: Any, meshes: Iterable[int]) -> None:
+    def __init__(self, model: Any, meshes: Iterable[int], stretched: bool) -> None:
+        self._stretched = stretched
         directions = np.array(list(itertools.product(np.linspace(-1, 1, _CELLS), repeat=3)))
-        starts = np.zeros((model.nmesh, len(directions)), int)
+        outer = np.abs(directions).max(axis=1) == 1
+        self.places = {mesh: place for place, mesh in enumerate(meshes)}
+        """The number by which each of the model's meshes is known here."""
+        starts = np.zeros((len(self.places), len(directions)), int)
         points, normals, corners, neighbours, substitutes, faces = ([] for _ in range(6))  # type: ignore[var-annotated]
-        for mesh in meshes:
+        for mesh, place in self.places.items():
             graph, first, own = model.mesh_graph[model.mesh_graphadr[mesh] :], len(points), hull_vertices(model, mesh)
             vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
             edges = graph[2 + 2 * len(own) :][: len(own) + 3 * graph[1]].tolist()
-            numbers = {vertex: first + place for place, vertex in enumerate(own.tolist())}
+            numbers = {vertex: number for number, vertex in enumerate(own.tolist(), first)}
             points += list(centred := vertices[own] - hull_box(model, mesh)[0])
-            starts[mesh] = [first + (centred @ direction).argmax() for direction in directions]
+            starts[place, outer] = [first + (centred @ direction).argmax() for direction in directions[outer]]
             neighbours += [[first + n for n in edges[at : edges.index(-1, at)]] for at in graph[2 : 2 + len(own)]]
             for vertex in numbers:
                 faces.append([])
@@ -99,11 +103,12 @@ class Hulls:
     def resting_corners(self, vertex: Index, axes: Array) -> Array:
         """Three more vertices of the face at this one that points most nearly down, if the mesh has these axes."""
         # A stretched face's normal follows the cofactors of the axes, and not the axes themselves.
-        cofactors = np.array([cross(axes[:, i - 2], axes[:, i - 1]) for i in range(3)]).T
+        if self._stretched:
+            axes = np.array([cross(axes[:, i - 2], axes[:, i - 1]) for i in range(3)]).T
         chosen, lowest = Variable(NO_VERTEX, Kind.INT), Variable(2.0)
         for face in self._faces.of(vertex):
-            normal = cofactors @ self._normals.at(3 * face)[:3]
-            rise = normal[2] / length(normal)
+            normal = axes @ self._normals.at(3 * face)[:3]
+            rise = normal[2] / length(normal) if self._stretched else normal[2]
             chosen.value, lowest.value = where(rise < lowest.value, face, chosen.value), minimum(lowest.value, rise)
         corners = Variable([NO_VERTEX] * 3, Kind.INT)
         with when(chosen.value >= 0):

@@ -49,6 +49,11 @@ def integrate(model: Model, state: State, dynamics: Dynamics) -> tuple[State, Ar
     return State(_moved(model, state.qpos, qvel * step), qvel, forward.qacc), forward.actuation.torques
 
 
+def time_between_solves(model: Model) -> float:
+    """On average."""
+    return model.opt.timestep / (4 if model.opt.integrator == _Integrator.mjINT_RK4 else 1)
+
+
 def _damped(model: Model, forward: Forward) -> Array:
     """The acceleration if damping D acts on the new velocity: (M + hD)^-1 M a, which is a - (M + hD)^-1 hD a."""
     step, axes = model.opt.timestep, forward.motion.axes

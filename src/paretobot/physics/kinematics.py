@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from paretobot.core.arrays import Array
 from paretobot.physics.model import Model
 from paretobot.physics.spatial import (
@@ -65,7 +67,7 @@ def kinematics(model: Model, qpos: Array, qvel: Array) -> Motion:
                 turned = turned @ rotation_about(axis, qpos[at] - model.qpos0[at])
                 position = anchor - turned @ model.jnt_pos[joint]
             for group in groups:
-                own = sum(each * speed for each, speed in zip(group, qvel[len(axes) :], strict=False))
+                own = qvel[len(axes) : len(axes) + len(group)] @ np.array(group)
                 velocity, drift = velocity + own, drift + motion_cross(velocity, own)
                 axes += group
         frames.append(Frame(position, turned))

@@ -40,10 +40,10 @@ class Model:
     """Has the fields of an MjModel. Real numbers are plain floats, or Values where they differ between lanes."""
 
     def __init__(self, compiled: Any, varied: Varied, numbers: Buffer) -> None:
-        self.compiled = compiled
+        self.compiled, self.varied = compiled, varied
         used = 0
         for name in sorted(varied):
-            count = np.count_nonzero(varied[name])
+            count = int(varied[name].sum())
             getattr(self, name)[varied[name]] = numbers[used : used + count]
             used += count
 

@@ -6,7 +6,7 @@ import mujoco
 
 from paretobot.core.arrays import Array
 from paretobot.lanes.values import Index, Number, sqrt
-from paretobot.physics.hulls import hull_box
+from paretobot.physics.hulls import Hulls, hull_box
 from paretobot.physics.model import Model
 from paretobot.physics.spatial import rotation, tidied, vector, zeros
 
@@ -36,8 +36,16 @@ class Shape(NamedTuple):
         return self.box @ abs(direction) + self.disc * sqrt(direction[:2] @ direction[:2])
 
 
-def shape_of(model: Model, geom: int) -> Shape:
-    kind, size, mesh = int(model.geom_type[geom]), model.geom_size[geom], max(int(model.geom_dataid[geom]), 0)
+class ShapePair(NamedTuple):
+    """Two places in a table of shapes, and the distance within which they touch."""
+
+    first: Index
+    second: Index
+    margin: Number
+
+
+def shape_of(model: Model, geom: int, hulls: Hulls) -> Shape:
+    kind, size, mesh = int(model.geom_type[geom]), model.geom_size[geom], model.geom_dataid[geom]
     centre, axes = model.geom_pos[geom], rotation(model.geom_quat[geom])
     box = zeros(3) if kind == SPHERE else vector(0.0, 0.0, size[1]) if kind in (CAPSULE, CYLINDER) else size
     if kind == MESH:
@@ -45,4 +53,13 @@ def shape_of(model: Model, geom: int) -> Shape:
         centre, axes = model.geom_stretch[geom] @ (centre + axes @ middle), model.geom_stretch[geom] @ axes
         centre = centre + model.geom_shift[geom]
     disc, radius = size[0] if kind == CYLINDER else 0.0, size[0] if kind in (SPHERE, CAPSULE) else 0.0
-    return Shape(kind, int(model.geom_bodyid[geom]), mesh * (kind == MESH), tidied(centre), axes, box, disc, radius)
+    return Shape(
+        kind,
+        int(model.geom_bodyid[geom]),
+        hulls.places[mesh] if kind == MESH else 0,
+        tidied(centre),
+        axes,
+        box,
+        disc,
+        radius,
+    )

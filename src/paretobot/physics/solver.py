@@ -2,11 +2,11 @@
 
 Each round takes every constraint's force to be linear in the acceleration, and solves exactly. A constraint on one
 body or joint is then just more inertia and force there, so a round is one pass of the articulated-body algorithm. If
-the true forces at the solution are the linear ones, that is the answer. If not, the next round starts from the best
-point on the way there.
+the true forces at the solution are the linear ones, that is the answer. If not, the next round makes them linear there.
 
-Every point that a round starts from, but the first, is the acceleration that some constraint forces give. Keeping
-those forces lets the search along the way leave out the mass matrix.
+That nearly always settles in a few rounds, but it can go in circles. So later rounds go only as far toward their
+solution as lowers the cost, which is sure to end. Each solution is the acceleration that the linear forces give, so
+keeping those lets the search along the way leave out the mass matrix.
 
 A lane that has settled keeps its starting point, so further rounds give it the very same answer.
 """
@@ -20,58 +20,49 @@ from paretobot.core.arrays import Array
 from paretobot.lanes.flow import Variable, loop, when
 from paretobot.lanes.memory import Buffer
 from paretobot.lanes.tables import Records
-from paretobot.lanes.values import Kind, Mask, Number, converted, maximum, where
+from paretobot.lanes.values import Kind, Mask, Number, maximum, negated, where
 from paretobot.physics.articulated import factor_and_solve, outward
-from paretobot.physics.constraints import Constraint
+from paretobot.physics.constraints import Constraint, Point
 from paretobot.physics.coupling import COUPLING_ARRAYS, Linearised, with_couplings
 from paretobot.physics.dynamics import Forces, Inertias
 from paretobot.physics.model import Model
 from paretobot.physics.system import System
 
-_MAX_ROUNDS, _MAX_SEARCHES = 50, 12
-_TOLERANCE = 1e-5
+WHOLE_ROUNDS, _MAX_ROUNDS, _MAX_SEARCHES = 10, 60, 12
+_TOLERANCE = 3e-5
 """In m/s or rad/s: what an error in a constraint's force may change in one step."""
 _RELATIVE_TOLERANCE = 1e-4
 _FLAT_ENOUGH = 0.05
 """A search ends where the cost's slope is this share of its slope at the start."""
 _ARRAYS = 4
-import os
-
-_TOLERANCE = float(os.environ.get("TOL", _TOLERANCE))
-_FLAT_ENOUGH = float(os.environ.get("FLAT", _FLAT_ENOUGH))
-DEBUG = []
 
 
 class _Progress:
-    """Four arrays that the solver keeps for a constraint, with an entry for each of its rows."""
+    """What the solver keeps of a constraint."""
 
     def __init__(self, constraint: Constraint, notes: Buffer) -> None:
-        self.constraint, self._notes, self.rows = constraint, notes, len(constraint.reference)
-
-    def _point(self, number: int) -> tuple[Array, Array]:
-        residual, force = self._notes.at(2 * number * self.rows)[: 2 * self.rows].reshape(2, -1)
-        return residual, force
+        self.constraint, self._notes, self._rows = constraint, notes, len(constraint.reference)
 
     @property
-    def start(self) -> tuple[Array, Array]:
-        """The residual that the round starts from, and the force that gives it."""
-        return self._point(0)
+    def start(self) -> Point:
+        """Where this round takes its force to be linear."""
+        return Point(*self._notes[: 2 * self._rows].reshape(2, -1))
 
     @start.setter
-    def start(self, point: tuple[Array, Array]) -> None:
-        self._notes[:] = np.concatenate(point)
+    def start(self, point: Point) -> None:
+        self._notes[:] = point
 
     @property
-    def goal(self) -> tuple[Array, Array]:
-        """The same at the round's solution."""
-        return self._point(1)
+    def goal(self) -> Point:
+        """Where the round's solution puts it."""
+        return Point(*self._notes.at(2 * self._rows)[: 2 * self._rows].reshape(2, -1))
 
     @goal.setter
-    def goal(self, point: tuple[Array, Array]) -> None:
-        self._notes.at(2 * self.rows)[:] = np.concatenate(point)
+    def goal(self, point: Point) -> None:
+        self._notes.at(2 * self._rows)[:] = point
 
     def linearised(self) -> Linearised:
-        return Linearised(self.constraint, self.start[0], self._notes.at(_ARRAYS * self.rows))
+        return Linearised(self.constraint, self.start, self._notes.at(_ARRAYS * self._rows))
 
 
 def _each(lists: list[Records[Any]]) -> Iterator[_Progress]:
@@ -81,33 +72,38 @@ def _each(lists: list[Records[Any]]) -> Iterator[_Progress]:
 
 
 def constrained_acceleration(
-    model: Model, axes: list[Array], inertias: Inertias, forces: Forces, lists: list[Records[Any]], guess: Array
+    model: Model,
+    axes: list[Array],
+    inertias: Inertias,
+    forces: Forces,
+    lists: list[Records[Any]],
+    last: Array,
+    age: float,
 ) -> Array:
-    """(dof,) Each of the lists holds constraints of one kind."""
+    """(dof,) Each of the lists holds constraints of one kind. `last` was the acceleration `age` seconds ago."""
     lists = [records for records in lists if records.capacity]
     if not lists:
         return factor_and_solve(model, axes, inertias, forces)[1].joints
     coupled = [records for records in lists if len(records.example.ends()) > 1]
     for records in lists:
         records.reserve_notes(len(records.example.reference) * (_ARRAYS + COUPLING_ARRAYS * (records in coupled)))
-    system = System(model, axes, inertias, forces)
-    system.accelerate(outward(model, axes, lambda dof, _: guess[dof]))
+    system = System(model, axes)
+    system.accelerate(outward(model, axes, lambda dof, _: last[dof]))
     for each in _each(lists):
-        residual = system.along(each.constraint) - each.constraint.reference
-        each.start = residual, residual * 0.0
+        # Residuals change less than accelerations do, so the first guess undoes what damping has done to the reference.
+        residual = system.along(each.constraint) * (1 - each.constraint.damper * age) - each.constraint.reference
+        each.start = Point(residual, residual * 0.0)
 
-    answer, unsettled = Variable(guess), Variable(True, Kind.BOOL)
+    answer, unsettled = Variable(last), Variable(True, Kind.BOOL)
     for round_number in loop(0, _MAX_ROUNDS, unsettled):
-        for D in DEBUG:
-            D[0] += 1.0
-            D[1] += where(unsettled.value, 1.0, 0.0)
-            D[2] += converted(sum(r.length for r in lists[:-2]), Kind.FLOAT)
-        system.reset()
+        system.loosen()
         for each in _each([records for records in lists if records not in coupled]):
-            residual, constraint = each.start[0], each.constraint
-            force, stiffness = constraint.force(residual)
-            system.stiffen(*constraint.ends(), stiffness, force + stiffness(residual + constraint.reference))
-        factors, solution = factor_and_solve(model, axes, *system.stiffened())
+            start, constraint = each.start, each.constraint
+            force, stiffness = constraint.force(*start)
+            system.stiffen(constraint.ends()[0], stiffness, force + stiffness(start.residual + constraint.reference))
+        factors, solution = factor_and_solve(
+            model, axes, *system.stiffened_joints(inertias, forces), system.stiffened_body
+        )
         system.accelerate(solution)
         answer.value = solution.joints
         if coupled:
@@ -116,56 +112,56 @@ def constrained_acceleration(
                 answer.value = with_couplings(model, axes, factors, system, linearised, answer.value)
             system.accelerate(outward(model, axes, lambda dof, _: answer.value[dof]))
 
-        error, slopes = _compare(model, system, lists)
-        unsettled.value &= error > _TOLERANCE
+        unsettled.value &= _note_goals(system, lists) * model.opt.timestep > _TOLERANCE
         with when(unsettled.value):
-            share = _search(lists, slopes, unsettled.value & (round_number > 0))
+            with when(round_number > WHOLE_ROUNDS):
+                _shorten(lists, unsettled.value)
             for each in _each(lists):
-                start, goal = np.array(each.start), np.array(each.goal)
-                each.start = tuple(where(unsettled.value, goal + (start - goal) * (1 - share), start))
+                goal = each.goal
+                goal = goal._replace(
+                    residual=where(round_number < WHOLE_ROUNDS, each.constraint.foreseen(goal), goal.residual)
+                )
+                each.start = Point(*where(unsettled.value, np.array(goal), np.array(each.start)))
     return answer.value
 
 
-def _compare(model: Model, system: System, lists: list[Records[Any]]) -> tuple[Number, Array]:
-    """Note each constraint's goal, and return how far the linear forces there are from the true ones.
-
-    Also the slopes that `_search` needs: of the cost at the start and at the goal, and of its smooth part at each.
-    """
-    error, slopes = Variable(0.0), Variable([0.0] * 4)
+def _note_goals(system: System, lists: list[Records[Any]]) -> Number:
+    """Returns the greatest acceleration that a linear force's error there could cause."""
+    error = Variable(0.0)
     for each in _each(lists):
-        constraint, (residual, applied) = each.constraint, each.start
-        force, stiffness = constraint.force(residual)
+        constraint, start = each.constraint, each.start
+        force, stiffness = constraint.force(*start)
         reached = system.along(constraint) - constraint.reference
-        change = reached - residual
-        linear, true = force - stiffness(change), constraint.force(reached)[0]
-        each.goal = reached, linear
+        linear, true = force - stiffness(reached - start.residual), constraint.force(reached)[0]
+        each.goal = Point(reached, linear)
         misses = abs(true - linear) - abs(true) * _RELATIVE_TOLERANCE
-        error.value = maximum(error.value, misses @ constraint.mobility() * model.opt.timestep)
-        slopes.value += np.array([applied - force, linear - true, applied, linear]) @ change
-    return error.value, slopes.value
+        error.value = maximum(error.value, misses @ constraint.mobility())
+    return error.value
 
 
-def _search(lists: list[Records[Any]], slopes: Array, wanted: Mask) -> Number:
-    """The share of the way to the goal at which the cost is about least, by Newton's method within a bracket."""
-    at_start, at_goal, smooth_at_start, smooth_at_goal = slopes
-    enough = -_FLAT_ENOUGH * at_start
-    searching = Variable(wanted & (at_goal > enough) & (enough > 0), Kind.BOOL)
-    share = Variable(where(searching.value, at_start / (at_start - at_goal), 1.0))
-    low, high = Variable(0.0), Variable(1.0)
-    for _ in loop(0, _MAX_SEARCHES, searching):
-        for D in DEBUG:
-            D[3] += 1.0
-        now, curvature = share.value, Variable(smooth_at_goal - smooth_at_start)
-        slope = Variable(smooth_at_start + now * curvature.value)
+def _shorten(lists: list[Records[Any]], wanted: Mask) -> None:
+    """Bring the goals back to about where the cost is least on the way, by Newton's method within a bracket."""
+    share, low, high = Variable(0.0), Variable(0.0), Variable(1.0)
+    searching, enough = Variable(wanted, Kind.BOOL), Variable(0.0)
+    for attempt in loop(0, _MAX_SEARCHES, searching):
+        now, slope, curvature = share.value, Variable(0.0), Variable(0.0)
         for each in _each(lists):
-            residual = each.start[0]
-            change = each.goal[0] - residual
-            force, stiffness = each.constraint.force(residual + change * now)
-            slope.value -= force @ change
-            curvature.value += stiffness(change) @ change
-        searching.value &= abs(slope.value) > enough
-        low.value, high.value = where(slope.value < 0, now, low.value), where(slope.value < 0, high.value, now)
+            start = np.array(each.start)
+            way = np.array(each.goal) - start
+            residual, applied = start + way * now
+            force, stiffness = each.constraint.force(residual)
+            slope.value += (applied - force) @ way[0]
+            curvature.value += (way[1] + stiffness(way[0])) @ way[0]
+        # The first attempt measures the slope at the start, and the second tries the whole way.
+        first, downhill = attempt < 1, slope.value < 0
+        enough.value = where(first, -_FLAT_ENOUGH * slope.value, enough.value)
+        searching.value &= first | (
+            (abs(slope.value) > enough.value) & (enough.value > 0) & negated(downhill & (now >= 1))
+        )
+        low.value, high.value = where(downhill, now, low.value), where(downhill, high.value, now)
         guess = now - slope.value / curvature.value
         guess = where((guess > low.value) & (guess < high.value), guess, (low.value + high.value) * 0.5)
-        share.value = where(searching.value, guess, now)
-    return share.value
+        share.value = where(searching.value, where(first, 1.0, guess), now)
+    for each in _each(lists):
+        start = np.array(each.start)
+        each.goal = Point(*start + (np.array(each.goal) - start) * share.value)

@@ -11,7 +11,7 @@ from paretobot.physics.actuators import actuate
 from paretobot.physics.dynamics import smooth_dynamics
 from paretobot.physics.ground import Ground
 from paretobot.physics.hulls import Hulls
-from paretobot.physics.integrators import Forward, State, integrate
+from paretobot.physics.integrators import Forward, State, integrate, time_between_solves
 from paretobot.physics.joints import joint_constraints
 from paretobot.physics.kinematics import Motion, kinematics
 from paretobot.physics.links import Links
@@ -27,8 +27,11 @@ class Driver(Protocol):
     def active(self) -> Mask:
         """The lanes that matter. The others meet no constraints, and so cost the solver nothing."""
 
-    def control(self, motion: Motion, on_ground: Buffer, links_touch: Mask) -> None:
-        """`on_ground` is `Ground.touching`. `links_touch` is set where links have a contact that is not simulated."""
+    def note_touch(self, lanes: Mask) -> None:
+        """In those lanes, links have a contact that is not simulated."""
+
+    def control(self, motion: Motion, on_ground: Buffer) -> None:
+        """`on_ground` is `Ground.touching`."""
 
     def commands(self) -> Array: ...
 
@@ -41,10 +44,11 @@ class Physics:
 
     def __init__(self, model: Model, simulate_links: bool, fresh: Mask) -> None:
         """`fresh` is set in the lanes that have just begun a trial."""
-        self._model = model
+        self._model, self._simulate_links = model, simulate_links
         with_ground, between_links = colliding_pairs(model.compiled)
         geoms = {geom for pair in with_ground + between_links for geom in pair[:2]}
-        hulls = Hulls(model.compiled, sorted({model.geom_dataid[g] for g in geoms if model.geom_type[g] == MESH}))
+        meshes = sorted({model.geom_dataid[geom] for geom in geoms if model.geom_type[geom] == MESH})
+        hulls = Hulls(model.compiled, meshes, stretched="geom_stretch" in model.varied)
         self._ground = Ground(model, with_ground, hulls)
         self._links = Links(model, between_links, hulls, simulate_links, fresh) if between_links else None
 
@@ -59,12 +63,16 @@ class Physics:
         constraints: list[Records[Any]] = [*self._ground.contacts(motion.origin, frames, velocities, active)]
         between_links, links_touch = self._links.contacts(frames, velocities, active) if self._links else ([], False)
         constraints += between_links + joint_constraints(model, state.qpos, state.qvel, active)
+        # A contact in a later stage of RK4 changes MuJoCo's step, but none of its sensors sees that.
+        driver.note_touch(links_touch & (first | self._simulate_links))
         with when(first):
-            driver.control(motion, self._ground.touching, links_touch)
+            driver.control(motion, self._ground.touching)
 
         actuation = actuate(model, state.qpos, state.qvel, driver.commands())
         inertias, forces = smooth_dynamics(model, motion, actuation.torques)
-        qacc = constrained_acceleration(model, motion.axes, inertias, forces, constraints, state.qacc)
+        qacc = constrained_acceleration(
+            model, motion.axes, inertias, forces, constraints, state.qacc, time_between_solves(model)
+        )
         forward = Forward(motion, inertias, actuation, qacc)
         with when(first):
             driver.feel(forward)

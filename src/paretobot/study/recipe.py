@@ -129,7 +129,7 @@ class Recipe:
         if simulator.early_is_bad:
             bounded["survived"], constraints = OBJECTIVES["survived"], [*constraints, Condition.parse("survived")]
         if purpose == "confirmation" and simulator.watch_for_late_falls():
-            bounded[LATE_FALL] = Objective(LATE_FALL, lambda trace: trace[LATE_FALL].any(axis=-1), (LATE_FALL,))
+            bounded[LATE_FALL] = Objective(LATE_FALL, lambda trace: trace[LATE_FALL], (LATE_FALL,))
         return Problem(simulator, evolved.controller, [*objectives.values()], [*bounded.values()], constraints, threads)
 
     def search(self, problem: Problem, seed: int) -> Search:

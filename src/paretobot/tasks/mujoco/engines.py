@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MOST_MISSES = 0.05
 """The share of the short comparison's steps that may be off. At the very edge of a contact, rounding decides."""
+_objections: dict[bytes, str | None] = {}
+"""By compiled model, as a sweep may have thousands of controllers for one."""
 
 
 class Choice(NamedTuple):
@@ -40,16 +42,20 @@ def choose_engine(
     )
     if task.engine == "lanes":
         return Choice(lanes)
+    if lanes.identity not in _objections:
+        _objections[lanes.identity] = _compare(lanes, shaper, disturbances, plan)
+    objection = _objections[lanes.identity]
+    return Choice(None, objection) if objection else Choice(lanes)
 
-    # The comparison is in the first episode, with any body at the middle of its ranges.
+
+def _compare(lanes: LaneEngine, shaper: Shaper, disturbances: Disturbances, plan: Plan) -> str | None:
+    """What speaks against lanes after a few steps in the first episode, with any body at the middle of its ranges."""
     body = shaper.body
     bodies = (body.low + body.high)[None] / 2 if body.blocks else None
     rig = shaper.rig if bodies is None else shaper.shaped(bodies[0])
     steps = mujoco_steps(disturbances.applied(rig.model, 0), rig.start, rig.motors)
     errors = step_errors(lanes, bodies, plan, steps) if len(steps.states) else np.empty(0)
     if not len(errors):
-        return Choice(None, "the robot explodes or touches itself at once, so lanes could not be compared with it")
+        return "the robot explodes or touches itself at once, so lanes could not be compared with it"
     misses = np.mean(~(errors < TOLERANCE))
-    return (
-        Choice(lanes) if misses <= MOST_MISSES else Choice(None, f"lanes differ from it in {misses:.0%} of test steps")
-    )
+    return f"lanes differ from it in {misses:.0%} of some test steps" if misses > MOST_MISSES else None

@@ -27,10 +27,13 @@ class LaneEngine:
         self.robot = Robot(variation.model, variation.varied, base, sorted(sensors), layout, collide)
 
     @functools.cached_property
+    def identity(self) -> bytes:
+        """Equal for two engines only if they are the same code."""
+        return b"trials" + digest(self.robot.model, self.robot.varied) + repr(self.robot[2:]).encode()
+
+    @functools.cached_property
     def _kernel(self) -> Kernel:
-        robot = self.robot
-        identity = b"trials" + digest(robot.model, robot.varied) + repr(robot[2:]).encode()
-        return Kernel(functools.partial(run_trials, robot), self.width, identity)
+        return Kernel(functools.partial(run_trials, self.robot), self.width, self.identity)
 
     def run(self, policy: Policy, bodies: Array | None, plan: Plan, recording: Recording) -> None:
         """Run all the trials of a batch."""

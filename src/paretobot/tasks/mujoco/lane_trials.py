@@ -69,7 +69,7 @@ class _Lanes:
         self._weights = given.room.as_rows()
         self._units = self._weights.at(given.weight_count)
         self._memory = self._units.at(given.unit_count)
-        self._varied_count = sum(np.count_nonzero(mask) for mask in robot.varied.values())
+        self._varied_count = sum(int(mask.sum()) for mask in robot.varied.values())
         self._state, self._varied = rows(robot.model.nq + 2 * robot.model.nv), rows(self._varied_count)
         self._numbers = shared(current().width)
         self._trial = Trial(self._at, given.plan, given.results, self._memory, self._numbers)
@@ -131,7 +131,8 @@ class _Lanes:
         return self._model
 
     def take_control_step(self, physics: Physics) -> None:
-        for self._substep in loop(0, self._given.plan.substeps):
+        for substep in loop(0, self._given.plan.substeps):
+            self._substep = substep
             numbers = self._state[: self._sizes[0] + 2 * self._sizes[1]]
             state, torques = physics.step(State(*np.split(numbers, np.cumsum(self._sizes))), self)
             self._state[:] = np.concatenate(state)
@@ -142,8 +143,10 @@ class _Lanes:
     def active(self) -> Mask:
         return self._trial.running | self._priming
 
-    def control(self, motion: Motion, on_ground: Buffer, links_touch: Mask) -> None:
-        self._trial.note_touch(links_touch)
+    def note_touch(self, lanes: Mask) -> None:
+        self._trial.note_touch(lanes)
+
+    def control(self, motion: Motion, on_ground: Buffer) -> None:
         with when(equal(self._substep, 0)):
             base = motion.frames[self._robot.base]
             self._trial.judge(motion.origin + base.position, base.rotation[2], motion.qvel)

@@ -203,7 +203,7 @@ def _excuse_overlaps(spec: Spec, model: Model, start: Array, margins: bool, note
 
 
 def _add_contact_sensor(spec: Spec, name: str, one: tuple[Any, str], other: tuple[Any, str]) -> None:
-    """It counts the contacts between two things, each a type of object and its name. An XBODY has all that it carries."""
+    """It counts the contacts between two objects, each given by type and name. An XBODY has all that it carries."""
     sensor = spec.add_sensor(name=name, type=_Sensor.mjSENS_CONTACT, intprm=[1, 0, 1])
     (sensor.objtype, sensor.objname), (sensor.reftype, sensor.refname) = one, other
 

@@ -124,10 +124,10 @@ _define(operator.invert, _mask, _mask, lambda builder, a: builder.not_(a), arity
 _define(operator.neg, _lanes, _lanes, lambda builder, a: builder.fneg(a), arity=1)
 _define(abs, _lanes, _lanes, _llvm("fabs"), arity=1)
 _define(np.sqrt, _lanes, _lanes, _llvm("sqrt"), arity=1)
-for _function in (np.rint, values.rint):
-    _define(_function, _lanes, _lanes, _llvm("rint"), arity=1)
-for _function, _sign in [(np.maximum, ">"), (values.maximum, ">"), (np.minimum, "<"), (values.minimum, "<")]:
-    _define(_function, _lanes, _lanes, _choice(_sign))
+for _module in (np, values):
+    _define(_module.rint, _lanes, _lanes, _llvm("rint"), arity=1)
+    _define(_module.maximum, _lanes, _lanes, _choice(">"))
+    _define(_module.minimum, _lanes, _lanes, _choice("<"))
 
 
 @intrinsic
@@ -148,8 +148,8 @@ def _where(mask: Any, yes: Any, no: Any) -> Any:
 
 
 # With that, Numba can compile the functions that traced code uses.
-for _function in (functions.clip, functions.wrap, functions.quarter_sine, functions.sine, functions.cosine):
-    stage(_function)
+for _name in ("clip", "wrap", "quarter_sine", "sine", "cosine"):
+    stage(getattr(functions, _name))
 
 
 @intrinsic
