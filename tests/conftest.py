@@ -1,5 +1,11 @@
+import os
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Compiled robots are shared by all tests and kept between runs, but stay out of the user's own cache.
+os.environ["PARETOBOT_CACHE"] = str(Path(__file__).parents[1] / ".kernel_cache")
 
 settings.register_profile(
     "quick",

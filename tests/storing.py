@@ -51,6 +51,7 @@ KINDS = {
     "team": ("looping-maze-team", {"task.controllers": "own", "algorithm.diversity": True}),
     "wheeled-body": ("looping-maze-sensors", {"task.steps": 60}),
     "legged": ("quadruped", {}),
+    "legged-on-mujoco": ("hexapod", {"constraints": [], "task.engine": "mujoco"}),
     "meshes-and-body": (
         "walker",
         {"task.robot": "worm.xml", "constraints": [], "body.tail": {"sets": "length", "of": "tail", "range": [0.5, 2]}},

@@ -148,7 +148,7 @@ def test_pymoos_algorithms_improve_on_their_start_within_constraints(algorithm):
 
 @pytest.mark.parametrize(("name", "skipped", "substeps"), [("swimmer", 2, 4), ("half-cheetah", 1, 5)])
 def test_the_control_benchmark_matches_a_plain_loop(name, skipped, substeps):
-    problem = pb.Experiment.load(name, {"controller.spread": 2.0}).problem()
+    problem = pb.Experiment.load(name, {"controller.spread": 2.0, "task.engine": "mujoco"}).problem()
     genomes, model, lengths = problem.sample(8, seed=0), problem.task.model, set()
     assert model.actuator_gear[0, 0] == {"swimmer": 300, "half-cheetah": 120}[name]
     for genome, scores in zip(genomes, problem.evaluate(genomes), strict=True):

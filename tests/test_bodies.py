@@ -104,7 +104,9 @@ def test_ranges_of_single_values_score_exactly_as_no_body(name, body):
 
 
 def test_genes_at_the_files_own_values_give_its_trial():
-    plain, evolving = (pb.Experiment.load("quadruped", {"body": body}).problem() for body in ({}, EVERYTHING))
+    plain, evolving = (
+        pb.Experiment.load("quadruped", {"body": body, "task.engine": "mujoco"}).problem() for body in ({}, EVERYTHING)
+    )
     genomes = plain.sample(4, seed=0)
     with_body = np.hstack([genomes, np.ones((4, evolving.space.size - plain.space.size))])
     assert evolving.evaluate(with_body) == pytest.approx(plain.evaluate(genomes), abs=1e-6)

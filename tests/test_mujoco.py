@@ -65,7 +65,11 @@ def plain_loop(model, act, steps, substeps=1, delay=0):
 def test_a_rollout_and_its_objectives_match_a_plain_loop(substeps, delay):
     names = ["distance", "speed", "energy", "cost_of_transport", "upright", "smoothness"]
     problem = load(
-        objectives=names, task__steps=150, task__control_period=0.01 * substeps, task__motors__delay=0.01 * delay
+        objectives=names,
+        task__engine="mujoco",
+        task__steps=150,
+        task__control_period=0.01 * substeps,
+        task__motors__delay=0.01 * delay,
     )
     genome = problem.sample(1, seed=5)[0]
     trace = problem.replay(genome)
@@ -122,7 +126,9 @@ def test_genomes_that_differ_only_in_switched_off_units_are_simulated_once():
 def test_nothing_is_simulated_twice_even_across_resumes():
     with counting_trials() as run:
         for generations in (3, 6):
-            study = run_small("quadruped", {"budget.generations": generations, "measures": ["energy"]})
+            study = run_small(
+                "quadruped", {"budget.generations": generations, "measures": ["energy"], "task.engine": "mujoco"}
+            )
     simulated = [row.tobytes() for call in run.call_args_list for row in call.args[1].weights]
     assert len(set(simulated)) == len(simulated) <= study.runs[0].progress.evaluations < 6 * 20
 

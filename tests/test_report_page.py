@@ -122,7 +122,7 @@ def test_a_body_walks_and_names_stay_text_on_a_phone(browser):
         assert page.evaluate(SCREEN) != before
 
         see_charts(page, "#convergence", "#heatmaps")
-        assert page.locator("main b, header b, main img").count() == 0
+        assert page.locator("main b, header b, main img:not(.retest > img)").count() == 0
         assert page.inner_text("h1") == "<b>walk"
         assert "</script><b>" in page.inner_text("#details")
         assert all(HOSTILE in page.text_content(part) for part in ("#legend", "#convergence", "#heatmaps"))

@@ -2,12 +2,16 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
-from storing import KINDS, STORED, contents
+from storing import KINDS, SMALL, STORED, contents
 
 import paretobot as pb
+from paretobot.analysis.groups import groups_of
 from paretobot.study.playback import Player
 from paretobot.study.store import FORMAT
 
@@ -33,3 +37,40 @@ def test_a_stored_study_opens_plays_and_goes_on(stored):
     longer = pb.run("study", {"budget.generations": 5}, jobs=1, quiet=True)
     assert {run.progress.generations for run in longer.runs} == {5}
     assert len(longer.front(generation=3)) == len(study.front())
+
+
+def test_an_older_study_stays_on_mujoco_under_the_command_that_made_it():
+    study = pb.Study(shutil.copytree(STORED / "format-1/legged", "runs/quadruped"))
+    before = Path("runs/quadruped/study.sqlite").read_bytes()
+    assert study.experiment.variants[0].settings["task"]["engine"] == "mujoco"
+    study.export(study.pick().id, "gait.py")
+    assert Path("runs/quadruped/study.sqlite").read_bytes() == before
+
+    longer = pb.run("quadruped", SMALL | {"budget.generations": 5}, jobs=1, quiet=True)
+    assert longer.folder == study.folder
+    assert longer.front(generation=3).equals(study.front())
+    same = pb.run("quadruped", SMALL | {"task.engine": "mujoco", "seeds": [1]}, out="new", jobs=1, quiet=True)
+    assert len(groups_of([longer, same])[0]) == 1
+
+
+def test_an_older_sweep_grows_on_mujoco():
+    shutil.copytree(STORED / "format-1/legged", "study")
+    with closing(sqlite3.connect("study/study.sqlite")) as connection, connection:
+        experiment = json.loads(connection.execute("SELECT experiment FROM study").fetchone()[0])
+        experiment["swept"], experiment["variants"][0]["labels"] = ["task.steps"], {"task.steps": 15}
+        connection.execute("UPDATE study SET experiment = ?", [json.dumps(experiment)])
+    small = {key: value for key, value in SMALL.items() if key != "task.steps"}
+    pb.run("quadruped", small | {"sweep.task.steps": [15, 16]}, out="study", jobs=1, quiet=True)
+    study = pb.run("study", {"sweep.task.steps": [17]}, jobs=1, quiet=True)
+    assert [run.variant.settings["task"]["engine"] for run in study.runs] == ["mujoco"] * 3
+
+
+def test_a_users_own_retest_called_confirmation_is_kept():
+    shutil.copytree(STORED / "format-1/noise-and-constraints", "study")
+    with closing(sqlite3.connect("study/study.sqlite")) as connection, connection:
+        connection.execute("UPDATE retests SET name = 'confirmation'")
+    own = contents(pb.Study("study"))["retests"]
+    assert list(own) == ["own confirmation"]
+    after = contents(pb.run("study", jobs=1, quiet=True))["retests"]
+    assert after.keys() == {"confirmation", "own confirmation"}
+    assert after["own confirmation"] == own["own confirmation"]

@@ -9,7 +9,7 @@ import pytest
 from driving import SMALL, cli, csv_of, run_small, sets, snapshot
 
 import paretobot as pb
-from paretobot.core import cache
+from paretobot.evaluation import cache
 from paretobot.objectives import OBJECTIVES
 from paretobot.study import slices
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paretobot.analysis.confirmation import SHARE_OF_SEARCH
 from paretobot.core.trace import Ending
 from paretobot.core.usercode import shown
 from paretobot.core.words import counted
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from paretobot.evaluation.problem import Problem
 
 _GENOMES = 40
+_PASSES = 10
+"""Lanes are timed on this many fillings, as they stand idle at a batch's end."""
 _PROBLEMS_TRIED = 12
 _TRACE_BYTES = 200_000_000
 
@@ -60,6 +63,7 @@ def check(experiment: Experiment) -> Findings:
     for variant in experiment.variants:
         seconds, steps = costs.get(variant.problem_key, usual)
         size = variant.settings["algorithm"]["population"]
+        seconds *= 1 + SHARE_OF_SEARCH * variant.confirmable
         if runs < cores and problem.task.threaded:
             seconds /= cores // runs
         # Progress grows evenly, so one generation's share of a budget says how many it lasts.
@@ -109,7 +113,7 @@ def _wrapped(names: list[str]) -> str:
 def _try(problem: "Problem", prefix: str, findings: Findings) -> tuple[float, float]:
     """Add what is amiss, and return the seconds and the control steps of an evaluation that runs to its end."""
     task = problem.task
-    count = _GENOMES if task.costly else 5 * _GENOMES
+    count = max(_GENOMES, _PASSES * task.thread_share) if task.costly else 5 * _GENOMES
     genomes = problem.sample(count + 2, seed=0)
     problem.rows(genomes[:2])
     genomes, started = genomes[2:], time.perf_counter()

@@ -36,12 +36,16 @@ def is_confirmable(results: Results) -> bool:
     return any(variant.confirmable for variant in results.experiment.variants)
 
 
-def verdicts(confirmation: Retest | None, ids: Array) -> Array:
-    """(solution,) One of VERDICTS for each."""
+def distrust_of(confirmation: Retest | None, ids: Array) -> Array:
+    """(solution,) The place of each one's verdict in VERDICTS."""
     if confirmation is None:
-        return np.full(len(ids), UNTESTED)
+        return np.ones(len(ids), np.uint8)
     failed = confirmation.ids[confirmation.failed.mean(axis=1) > MAX_FAILURE_RATE]
-    return np.select([np.isin(ids, failed), np.isin(ids, confirmation.ids)], [FAILED, PASSED], UNTESTED)
+    return np.select([np.isin(ids, failed), np.isin(ids, confirmation.ids)], [2, 0], 1).astype(np.uint8)
+
+
+def verdicts(confirmation: Retest | None, ids: Array) -> Array:
+    return np.array(VERDICTS)[distrust_of(confirmation, ids)]
 
 
 def confirm_front(results: Results, threads: int, display: Display) -> None:

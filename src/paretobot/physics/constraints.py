@@ -81,14 +81,13 @@ class Softness(NamedTuple):
 
 def softness(model: Model, solref: Array, solimp: Array) -> Softness:
     first, last, midpoint = np.clip(solimp[[0, 1, 3]], mujoco.mjMINIMP, mujoco.mjMAXIMP).tolist()
-    width = float(solimp[2])
-    if width <= mujoco.mjMINVAL:
-        first = last = (first + last) / 2
     if solref[0] > 0:
         safe = not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_REFSAFE.value
         time = max(solref[0], 2 * model.opt.timestep * safe)
         spring, damper = 1 / (last * time * solref[1]) ** 2, 2 / (last * time)
     else:
         spring, damper = -solref[0] / last**2, -solref[1] / last
-    per_width = 1 / max(width, mujoco.mjMINVAL)
+    if solimp[2] <= mujoco.mjMINVAL:
+        first = last = (first + last) / 2
+    per_width = 1 / max(solimp[2], mujoco.mjMINVAL)
     return Softness(float(spring), float(damper), first, last, per_width, midpoint, max(1, int(solimp[4])))

@@ -76,7 +76,7 @@ class Ground:
         shape, margin = candidate.shape, candidate.material.margin
         frame = frames[shape.body]
         height = frame.position[2] + frame.rotation[2] @ shape.centre + (origin[2] - candidate.level) - margin
-        near = active & (height < shape.reach(frame.rotation[2] @ shape.axes) + shape.radius)
+        near = active & (height <= shape.reach(frame.rotation[2] @ shape.axes) + shape.radius)
         self.touching[candidate.geom] = 0.0
         with when(near):
             centre, axes = frame.point(shape.centre), frame.rotation @ shape.axes
@@ -90,7 +90,8 @@ class Ground:
                 distance = height + offset[2]
                 touching = near & (distance < 0)
                 if place == 0:
-                    self.touching[candidate.geom] = where(touching, 1.0, 0.0)
+                    # A shape that is exactly on the ground feels no force, but MuJoCo's sensors count it.
+                    self.touching[candidate.geom] = where(near & (distance <= 0), 1.0, 0.0)
                 with when(touching):
                     halfway = centre + offset - _UP * ((distance + margin) * 0.5)
                     yield Touch(where(touching, halfway, 0.0), _UP, tangent, where(touching, distance, 0.0))

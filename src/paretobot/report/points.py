@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from paretobot.analysis.confirmation import VERDICTS, distrust_of
 from paretobot.core.arrays import Array
 from paretobot.report.survey import Survey, outcomes
 from paretobot.study.results import Run
@@ -51,6 +52,7 @@ def points_of(survey: Survey, playing: Iterable[int]) -> dict[str, Any]:
         ],
         "objectives": len(experiment.objectives),
         "merged": survey.merged[today].astype(np.uint8),
+        "verdicts": survey.confirmation and {"names": VERDICTS, "of": distrust_of(survey.confirmation, ids)},
         "playing": np.searchsorted(today, playing).tolist(),
         "stops": stops.tolist(),
         "entered": np.searchsorted(stops, solutions.entered).astype(np.uint8),

@@ -19,6 +19,7 @@ from paretobot.report.retests import compact, draw_retest, heading
 from paretobot.report.survey import Survey
 from paretobot.report.sweeps import draw_heatmap, heatmaps
 from paretobot.study.folders import FIGURES, REPORT
+from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results
 from paretobot.study.retests import stored_retests
 
@@ -45,6 +46,7 @@ def write_report(results: Results) -> Path:
             picture = base64.b64encode(paths[1].read_bytes()).decode()
             sections.append(
                 {
+                    "title": "Confirmation" if retest.name == CONFIRMATION else "Retest",
                     "heading": heading(results, retest, table),
                     "picture": picture,
                     "cells": compact(results, table, _RETEST_ROWS),

@@ -19,7 +19,7 @@ _MAX_PANELS = 6
 
 def heading(results: Results, retest: Retest, table: dict[str, Array]) -> str:
     if retest.name == CONFIRMATION:
-        return f"Confirmation: {'. The '.join(how_much_held(results, retest))}."
+        return ". The ".join(how_much_held(results, retest)) + "."
     changes = ", ".join(f"{key} = {value[:60]}" for key, value in retest.asked.items())
     newer = sum(run.front.size for run in results.runs) - len(table["id"])
     return (

@@ -8,6 +8,7 @@ import numpy as np
 from paretobot.analysis.knee import knee
 from paretobot.core.arrays import Array
 from paretobot.report.survey import Survey
+from paretobot.study.results import non_dominated
 
 
 def showcase(survey: Survey, playable: Array) -> Iterator[int]:
@@ -30,7 +31,8 @@ def showcase(survey: Survey, playable: Array) -> Iterator[int]:
 
     flags = [survey.measures[:, i] == 1 for i, m in enumerate(survey.experiment.measures) if m.flag]
     # The one that `pick` gives, if it can play.
-    choices = np.flatnonzero(playable & survey.merged if (playable & survey.merged).any() else playable)
+    choices = np.flatnonzero(playable & (survey.distrust == survey.distrust[playable].min()))
+    choices = choices[non_dominated(costs[choices])]
     opening = int(choices[knee(costs[choices])])
     candidates = np.flatnonzero(playable)
     extremes = [int(candidates[np.lexsort((regret[candidates], cost))[0]]) for cost in costs[candidates].T]

@@ -1,13 +1,16 @@
 """Every run's front as one set of points, which the page and the figures share."""
 
 import json
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from paretobot.analysis.confirmation import distrust_of
 from paretobot.analysis.indicators import reference_point
 from paretobot.core.arrays import Array
 from paretobot.study.results import Results, Run, Selection, non_dominated
+from paretobot.study.retests import stored_confirmation
 from paretobot.study.solutions import Solutions
 
 
@@ -23,10 +26,18 @@ class Survey:
         """(point,) Its place in `results.runs`."""
         self.merged = non_dominated(self.scores * results.signs)
         """(point,) True if no other run beats it."""
+        self.confirmation = stored_confirmation(results)
         self.reference: Array | None = None
         """Of every hypervolume, if there are points."""
         if self.size:
             self.reference = reference_point(self.experiment.objectives, self.scores)
+
+    @cached_property
+    def distrust(self) -> Array:
+        """(point,) Its verdict's place in VERDICTS."""
+        if self.confirmation is None:
+            return np.ones(self.size, np.uint8)
+        return distrust_of(self.confirmation, np.concatenate([run.ids(front) for run, front in self.selection]))
 
     def solution(self, point: int) -> tuple[Run, Solutions]:
         owner = self.owners[point]

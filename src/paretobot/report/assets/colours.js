@@ -36,10 +36,18 @@ function colourings({ points, seeds, swept }) {
   const distinct = [...new Set(seeds)].sort((a, b) => a - b);
   const seedOfRun = seeds.map((seed) => distinct.indexOf(seed));
   const bySeed = byCategory("seed", distinct, (point) => seedOfRun[points.run[point]]);
+  const { verdicts } = points;
+  const trust = [COLOURS.palette[0], COLOURS.grey, COLOURS.palette[1]];
+  const byVerdict = {
+    name: "confirmation",
+    of: (point) => trust[verdicts.of[point]],
+    legend: () => [element("span", {}, "confirmation:"), ...verdicts.names.map((name, i) => swatch(trust[i], name))],
+  };
   return [
     ...swept.map(({ name, levels, ofRun }) => byCategory(name, levels, (point) => ofRun[points.run[point]])),
     ...measures.filter(telling).map(byColumn),
     ...(distinct.length > 1 ? [bySeed] : []),
+    ...(verdicts ? [byVerdict] : []),
     { name: "none", of: () => COLOURS.palette[0], legend: () => [] },
     ...[...measures.filter((measure) => !telling(measure)), ...points.columns.slice(0, points.objectives)].map(byColumn),
   ];

@@ -19,6 +19,7 @@ class Front {
     this.colourings = colourings(data);
     this.filters = [["all", () => true]];
     if (seeds.length > 1) this.filters.push(["best across runs", (point) => points.merged[point]]);
+    if (points.verdicts) this.filters.push(["those that passed", (point) => points.verdicts.of[point] === 0]);
     if (this.clips.size) this.filters.push(["those that play", (point) => this.clips.has(point)]);
     this.addControls();
     this.addPointer();
@@ -40,6 +41,7 @@ class Front {
       Number.isNaN(value) ? "–" : flag ? String(value === 1) : `${short(value)} ${unit}`.trim();
     return [
       ...this.points.columns.map((column) => [column.name, text(column, column.values[point])]),
+      ...(this.points.verdicts ? [["confirmation", this.points.verdicts.names[this.points.verdicts.of[point]]]] : []),
       ["seed", this.data.seeds[run]],
       ...this.data.swept.map(({ name, levels, ofRun }) => [name, levels[ofRun[run]]]),
     ];

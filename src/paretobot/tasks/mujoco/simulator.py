@@ -73,16 +73,16 @@ class MujocoSimulator(Simulator):
             ]
         self._up = data.xmat[rig.base, 6:].copy()
         self.layout = Layout.of(self.model, len(self._senses))
-        self._disturbances = Disturbances(rig, task.noise, episodes)
+        self.disturbances = Disturbances(rig, task.noise, episodes)
         self._plan = cache(self.plan)
-        self._mujoco = MujocoEngine(self._shaper, self._disturbances, self.layout)
+        self._mujoco = MujocoEngine(self._shaper, self.disturbances, self.layout)
 
     @cached_property
     def _choice(self) -> Choice:
         read = {at for _, probes in self._probed.values() for block, at in probes if block == "sensors"}
         read |= {probe.at for probe in self._senses if probe.block == "sensors"}
         sensors = [sensor for sensor in range(self.model.nsensor) if self.model.sensor_adr[sensor] in read]
-        return choose_engine(self._task, self._shaper, self._disturbances, sensors, self.layout, self.plan(2, 2))
+        return choose_engine(self._task, self._shaper, self.disturbances, sensors, self.layout, self.plan(2, 2))
 
     @property
     def lanes(self) -> LaneEngine | None:
@@ -123,7 +123,7 @@ class MujocoSimulator(Simulator):
             self._mujoco.run(policy, bodies, plan, recording, left, threads)
 
         masses = recording.masses[:, self._bodies]
-        noisy_masses = masses * np.tile(self._disturbances.masses[:, self._bodies], (genomes, 1))
+        noisy_masses = masses * np.tile(self.disturbances.masses[:, self._bodies], (genomes, 1))
         arrays: State = {
             n: tape[..., 0] if self.channels[n].features is None else tape for n, tape in recording.channels.items()
         }
