@@ -84,7 +84,7 @@ def test_lanes_and_mujoco_see_the_same_contacts_between_links(robot):
     assert len(errors(problem, clear)) == len(clear.states) > 100
 
 
-@pytest.mark.parametrize("seed", [0, 4])
+@pytest.mark.parametrize("seed", [2, 4])
 def test_the_search_for_when_whole_rounds_go_in_circles_gives_the_same_steps(monkeypatch, tmp_path, seed):
     monkeypatch.setenv("PARETOBOT_CACHE", str(tmp_path))
     monkeypatch.setattr(solver, "WHOLE_ROUNDS", 0)
