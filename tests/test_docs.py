@@ -19,7 +19,8 @@ import paretobot as pb
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-GUIDES = "tutorial teaching research hardware experiments studies wheeled legged teams-and-bodies own-code search"
+GUIDES = "tutorial teaching research hardware experiments studies wheeled legged engines teams-and-bodies own-code"
+GUIDES += " search"
 
 
 @pytest.mark.parametrize("guide", GUIDES.split())
@@ -47,9 +48,7 @@ def test_the_cluster_examples_run(monkeypatch):
 
 def test_the_readmes_examples_run():
     written("my_robot.urdf", re.search(r"```xml \S+\n(.*?)```", (ROOT / "docs/legged.md").read_text("utf-8"), re.S)[1])
-    run_examples(
-        ROOT / "README.md", shorter={"budget.seconds=120": "budget.evaluations=600", "distance>=2": "distance>0"}
-    )
+    run_examples(ROOT / "README.md", shorter={"distance>=2": "distance>0"})
 
 
 def test_the_page_of_settings_is_what_the_code_says():

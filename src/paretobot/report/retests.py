@@ -80,7 +80,9 @@ def draw_retest(results: Results, retest: Retest, table: dict[str, Array], *path
                     rasterized=many,
                 )
         made.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        made.suptitle(
-            f"Retest {retest.name}: the mean of {counted(retest.scores.shape[1], 'episode')}"
-            + ("" if many else ", with its 95% interval")
+        title, episodes = (
+            "Confirmation" if retest.name == CONFIRMATION else f"Retest {retest.name}",
+            retest.scores.shape[1],
         )
+        basis = f"the mean of {episodes:,} episodes" + ("" if many else ", with its 95% interval")
+        made.suptitle(f"{title}: {basis if episodes > 1 else 'one episode'}")
