@@ -14,7 +14,7 @@ import pybullet_data
 from timing import main, paretobot, row, timed
 
 import paretobot as pb
-from paretobot.analysis.confirmation import PASSED, confirmed_scores, verdicts
+from paretobot.analysis.verdicts import PASSED, confirmed_scores, verdicts
 from paretobot.lanes.compiler import processor
 from paretobot.study.retests import stored_confirmation
 
@@ -84,9 +84,7 @@ def evaluation():
 
 def agreement():
     """Every solution of each front, and not only those that its run confirmed."""
-    print(
-        "| Robot | Solutions | Median difference in the first objective | 90th percentile | Passed, of those confirmed |"
-    )
+    print("| Robot | Solutions | Median difference in distance | 90th percentile | Passed, of those confirmed |")
     for name in ROBOTS:
         stored, objective = stored_confirmation(study(name)), study(name).experiment.objectives[0].name
         front = study(name).front().set_index("id")[objective]
@@ -95,7 +93,7 @@ def agreement():
         else:
             confirmed = study(name).retest({"task.engine": "mujoco"}, quiet=True)[f"{objective}_mean"].to_numpy()
         median, high = np.quantile(np.abs(confirmed / front.to_numpy() - 1), [0.5, 0.9])
-        passed = f"{np.sum(verdicts(stored, stored.ids) == PASSED)} of {len(stored.ids)}"
+        passed = f"{np.sum(verdicts(study(name), stored, stored.ids) == PASSED)} of {len(stored.ids)}"
         row(name, f"{len(front)} | {median:.2%} | {high:.1%} | {passed}")
 
 
@@ -129,7 +127,7 @@ print(time.perf_counter() - started)
 
 
 def first_run():
-    """From a robot that is ready for MuJoCo to one that is ready for lanes: compiling or loading, and the comparison."""
+    """What lanes add to the start: compiling or loading, and the comparison."""
     print("| Robot | First time | Later | Peak memory of a first `run` |")
     for name, (experiment, changes) in ROBOTS.items():
         changes = {key: str(value) for key, value in changes.items()}

@@ -36,7 +36,8 @@ def random_robot(seed, shapes=SHAPES):
             form = f'mesh="m{len(meshes) - 1}"'
         return (
             f'<geom type="{kind}" {form} pos="{words(rng.normal(0, 0.02, 3))}" quat="{words(rng.normal(size=4))}"'
-            f' condim="{rng.choice([1, 3, 4, 6])}" friction="{words(rng.uniform([0.3, 0.005, 0.001], [1.2, 0.03, 0.01]))}"'
+            f' condim="{rng.choice([1, 3, 4, 6])}"'
+            f' friction="{words(rng.uniform([0.3, 0.005, 0.001], [1.2, 0.03, 0.01]))}"'
             + sometimes(' priority="1"')
             + sometimes(' margin="0.002"')
             + softness()
@@ -90,5 +91,6 @@ def random_robot(seed, shapes=SHAPES):
     options += sometimes(' density="300" viscosity="0.3" wind="0.2 0.1 0"')
     return f"""<mujoco><compiler angle="radian"/><option timestep="0.003" {options}/>
     <asset>{"".join(meshes)}</asset>
-    <worldbody><geom name="floor" type="plane" size="0 0 1" pos="0 0 -0.02" condim="1" friction="0.5"/>{body}</worldbody>
+    <worldbody><geom name="floor" type="plane" size="0 0 1" pos="0 0 -0.02" condim="1" friction="0.5"/>
+    {body}</worldbody>
     <actuator>{"".join(actuators)}</actuator><equality>{equalities}</equality></mujoco>"""

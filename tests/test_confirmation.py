@@ -11,6 +11,7 @@ from driving import cli, csv_of, run_small, snapshot, written
 
 import paretobot as pb
 from paretobot.analysis import confirmation
+from paretobot.analysis.verdicts import ConfirmationWarning
 from paretobot.study.retests import stored_confirmation, stored_retest
 from paretobot.study.store import locked, transaction
 
@@ -69,7 +70,7 @@ def test_a_noisy_study_meets_episodes_that_nothing_else_has():
     met = [problem.evaluate(genome), problem.unseen.evaluate(genome), retest.scores[retest.ids == stored.ids[0]][0]]
     assert len(np.unique(np.vstack([*met, stored.scores[0]]), axis=0)) == 42
     assert "passed on 20 new episodes" in study.summary()
-    assert "for the retest that `run` makes" in cli("retest", "study", "--name", "confirmation").err
+    assert "takes no settings" in cli("retest", "study", "--name", "confirmation", "--set", "task.steps=9").err
 
 
 def test_a_late_fall_fails_and_the_scores_keep_the_trials_own_length():
@@ -79,7 +80,7 @@ def test_a_late_fall_fails_and_the_scores_keep_the_trials_own_length():
     stored, front = stored_confirmation(study), study.front().set_index("id")
     assert stored.fell_late.all()
     assert stored.scores[:, 0, 0] == pytest.approx(front.distance[stored.ids].to_numpy(), abs=1e-4)
-    assert f"0 of {len(stored.ids)} passed in MuJoCo itself; {len(stored.ids)} fell only after" in study.summary()
+    assert f"0 of {len(stored.ids)} passed in MuJoCo itself; {len(stored.ids)} fell or touched" in study.summary()
     outcome = cli("export", study.folder, stored.ids[0], "--out", "gait.py")
     assert "Warning" in outcome.err
     assert "after the trial's end" in Path("gait.py").read_text()
@@ -104,6 +105,7 @@ def test_pick_prefers_passed_to_untested_to_failed_and_says_which():
     assert study.pick(above, best="move_forward")[["id", "confirmation"]].tolist() == [second, "untested"]
     shown = cli("pick", "study", "--where", f"move_forward > {front.move_forward[1]}").out
     assert re.match(rf"{first}\n.*confirmation +failed", shown, re.S)
+    assert f"{first} has move_forward" in cli("pick", "study", "--best", "move_forward").err
     assert study.pick("confirmation = untested", best="move_forward").id == second
 
 
@@ -122,5 +124,31 @@ def test_export_confirms_an_untested_solution_first_even_in_a_busy_study(study):
 def test_export_warns_of_a_failed_solution():
     study = run_small(overrides=NOISY, out="study")
     rewrite(study, {study.front().id[0]: 3})
-    with pytest.warns(confirmation.ConfirmationWarning, match="failed its confirmation on 20 new episodes.* in 3 of"):
+    with pytest.warns(ConfirmationWarning, match="failed its confirmation on 20 new episodes.* in 3 of"):
         study.export(study.front().id[0], "maze.h")
+
+
+def test_a_retest_of_that_name_confirms_the_rest(study):
+    assert "untested" in study.summary()
+    assert set(study.retest(name="confirmation", quiet=True).id) == set(study.front().id)
+    assert "untested" not in study.summary()
+    assert study.pick(best="distance_confirmed").distance_confirmed == stored_confirmation(study).scores[:, 0, 0].max()
+
+
+def test_in_a_sweep_what_needs_no_confirmation_is_trusted_and_verdicts_outlast_a_noisy_addition():
+    changes = WALKER | {
+        "budget.generations": 3,
+        "sweep.task.engine": ["lanes", "mujoco"],
+        "sweep.task.noise.motors": [0],
+    }
+    study = run_small("walker", changes, out="study")
+    front, before = study.front(), stored_confirmation(study)
+    exact = front[front["task.engine"] == "mujoco"]
+    chosen = study.pick(f"distance >= {exact.distance.max()}, distance <= {exact.distance.max() + 1e-12}")
+    assert chosen.confirmation == "unneeded"
+    assert study.pick(best="energy").energy <= exact.energy.min()
+
+    after = stored_confirmation(pb.run("study", {"sweep.task.noise.motors": [0.5]}, jobs=1, quiet=True))
+    assert after.scores.shape[1] == 20
+    assert np.array_equal(after.scores[: len(before.ids), -1], before.scores[:, 0])
+    assert study.report().stat().st_size

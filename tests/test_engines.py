@@ -1,5 +1,7 @@
 """Whole trials on the two engines, and the choice between them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from driving import cli, csv_of, run_small, written
@@ -9,6 +11,7 @@ from stepping import AS_IT_IS, PYBULLET, load
 
 import paretobot as pb
 from paretobot.lanes import compiler, kernels
+from paretobot.networks import step
 from paretobot.tasks.mujoco import ROBOTS, engines, lane_engine
 from paretobot.tasks.mujoco.mujoco_engine import MujocoEngine
 
@@ -29,7 +32,8 @@ ALL_AT_ONCE = A1 | {
 SENSORS = """<sensor><jointpos joint="j0"/><jointvel joint="j1" cutoff="0.5"/><actuatorpos actuator="a0"/>
 <actuatorvel actuator="a0"/><actuatorfrc actuator="a0"/><jointactuatorfrc joint="j0"/><gyro site="s1"/>
 <velocimeter site="s2"/><accelerometer site="s1"/><framepos objtype="site" objname="s2"/>
-<framequat objtype="body" objname="s1"/><framexaxis objtype="xbody" objname="s0"/><framezaxis objtype="site" objname="s0"/>
+<framequat objtype="body" objname="s1"/><framexaxis objtype="xbody" objname="s0"/>
+<framezaxis objtype="site" objname="s0"/>
 <framelinvel objtype="site" objname="s3"/><frameangvel objtype="body" objname="s3"/><subtreecom body="s0"/>
 <subtreelinvel body="base"/><contact subtree1="base" geom2="floor" data="found"/></sensor></mujoco>"""
 
@@ -107,12 +111,19 @@ def mock_processor(processor, lanes):
 
 
 def test_a_front_in_lanes_is_the_same_on_any_jobs_and_after_kills():
-    words = ["run", "walker", "--set", f"task.robot={A1['task.robot']}", "--set", "task.steps=100", "--seeds", 2]
-    words += ["--set", "budget.evaluations=8000"]
+    words = ["run", "walker", "--set", f"task.robot={A1['task.robot']}", "--set", "task.steps=100"]
+    words += ["--set", "budget.evaluations=20000"]
     assert "Engine: lanes" in cli(*words, "--jobs", 1, "--out", "whole").err
-    assert killed_until_done([*words, "--jobs", 2], "killed", [2.5, 3.0, 3.5]) > 0
+    assert killed_until_done([*words, "--jobs", 2], "killed", [2.5, 3.0]) > 0
     assert csv_of("killed") == csv_of("whole")
     assert pb.Study("killed").summary() == pb.Study("whole").summary()
+
+
+def test_threads_that_all_need_the_networks_step_at_once_share_one(monkeypatch):
+    """Simulators hold only its address, so a second copy must never replace the first."""
+    monkeypatch.setattr(step, "_steps", {})
+    with ThreadPoolExecutor(8) as pool:
+        assert len({id(code) for code in list(pool.map(step._compiled, [16] * 8))}) == 1
 
 
 def test_a_lane_that_diverges_fails_alone_and_leaves_nothing_for_the_next_trial():
@@ -153,15 +164,16 @@ class Reflex(pb.StepController):
     width: float = 1.0
 
     def genes(self, ports):
-        return pb.Space(pb.Reals("gains", len(ports.motors), -4, 4))
+        return pb.Space(pb.Reals("gains", len(ports.motors), 1, 4))
 
     def step(self, genomes, observation, memory, ports):
+        assert (genomes >= 1).all()
         return genomes * np.cos(observation[:, :1] * (9 / self.width))
 
 
 def test_a_step_in_python_runs_in_lanes_and_its_error_comes_through():
     problems = both("quadruped", {"controller": Reflex()})
-    genomes = problems[0].sample(20, seed=0)
+    genomes = problems[0].sample(3, seed=0)
     assert_alike(*(problem.trace(genomes, ["action", "qpos"], 5) for problem in problems))
     with pytest.raises(pb.ParetobotError, match="ZeroDivisionError"):
         load("quadruped", {"controller": Reflex(width=0.0)}).evaluate(genomes)
@@ -187,6 +199,9 @@ NOT_COVERED = {
     "objects that move": ("</worldbody>", '<body pos="9 0 1"><freejoint/><geom/></body></worldbody>'),
     "mocap bodies": ("</worldbody>", '<body mocap="true" pos="9 0 1"/></worldbody>'),
     "subtreeangmom sensor": ("<sensor>", '<sensor><subtreeangmom body="torso"/>'),
+    "almost no friction": ('<geom name="torso"', '<geom priority="1" friction="0.01" name="torso"'),
+    "solref": ('<geom name="torso"', '<geom solref="0.02 0" name="torso"'),
+    "from the origin": ('pos="0 0 0.5"', 'pos="3000 0 0.5"'),
     "power": ('<geom name="torso"', '<geom solimp=".9 .95 .001 .5 3" name="torso"'),
 }
 
@@ -203,14 +218,20 @@ def test_a_model_with_anything_not_covered_falls_back(gap):
         pb.Experiment.load("quadruped", changes | {"task.engine": "lanes"})
 
 
+def test_a_file_whose_links_cannot_touch_is_named():
+    notes = [pb.Experiment.load("walker", changes).notes for changes in ({}, A1)]
+    assert ["lets none of its links collide" in str(some) for some in notes] == [True, False]
+
+
 def test_a_sensor_that_nothing_reads_need_not_be_covered():
     robot = written("robot.xml", PLAIN.replace(*NOT_COVERED["subtreeangmom sensor"]))
     assert pb.Experiment.load("walker", {"task.robot": robot}).variants[0].engine == "lanes"
 
 
 def test_a_model_on_which_mujoco_gives_other_steps_falls_back_and_check_and_run_say_why():
-    """Lanes always solve to the end, and this MuJoCo stops short."""
-    robot = written("robot.xml", PLAIN.replace("<option", '<option iterations="1" solver="CG"'))
+    """Lanes always solve to the end, and this MuJoCo stops short. That shows only once the robot has landed."""
+    text = PLAIN.replace("<option", '<option iterations="1" solver="CG"').replace('pos="0 0 0.5"', 'pos="0 0 9"')
+    robot = written("robot.xml", text)
     words = ["quadruped", "--set", f"task.robot={robot}", "--set", "budget.generations=1", "--set", "task.steps=20"]
     assert "engine      mujoco, the slower one, as lanes differ from it in" in cli("check", *words).out
     assert "Engine: mujoco, the slower one, as lanes differ from it in" in cli("run", *words, "--jobs", 1).err

@@ -44,6 +44,7 @@ def test_an_older_study_stays_on_mujoco_under_the_command_that_made_it():
     before = Path("runs/quadruped/study.sqlite").read_bytes()
     assert study.experiment.variants[0].settings["task"]["engine"] == "mujoco"
     study.export(study.pick().id, "gait.py")
+    pb.run(study.folder, quiet=True)
     assert Path("runs/quadruped/study.sqlite").read_bytes() == before
 
     longer = pb.run("quadruped", SMALL | {"budget.generations": 5}, jobs=1, quiet=True)

@@ -8,16 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from paretobot.analysis import picking
-from paretobot.analysis.confirmation import (
-    FAILED,
-    ConfirmationWarning,
-    confirm_front,
-    confirm_solution,
-    verdicts,
-    why_it_failed,
-)
+from paretobot.analysis.confirmation import confirm_front, confirm_solution
 from paretobot.analysis.robustness import retest_columns
 from paretobot.analysis.summary import summary
+from paretobot.analysis.verdicts import FAILED, ConfirmationWarning, verdicts, why_it_failed
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.core.outputs import ending, replacing
@@ -35,7 +29,7 @@ from paretobot.study.extension import difference
 from paretobot.study.folders import FRONT_PICTURE, stored_experiment
 from paretobot.study.playback import Player
 from paretobot.study.results import Results, Run
-from paretobot.study.retests import run_retest
+from paretobot.study.retests import CONFIRMATION, run_retest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,11 +90,13 @@ class Study(Results):
         """Score the front again on fresh episodes, with task settings changed, and store that under `name`.
 
         Beside each first score are its mean, the mean's 95% interval and its worst; then `failure_rate`, and
-        whether the solution is still `non_dominated`.
+        whether the solution is still `non_dominated`. The name "confirmation" confirms all that is still untested.
         """
         import pandas as pd
 
-        retest = run_retest(self, name, overrides or {}, episodes, Display(quiet))
+        confirms = name == CONFIRMATION and not overrides
+        retest = confirm_front(self, usable_cores(), Display(quiet), whole=True) if confirms else None
+        retest = retest or run_retest(self, name, overrides or {}, episodes, Display(quiet))
         columns = retest_columns(self, retest)
         table = pd.DataFrame(columns).infer_objects()
         table.attrs = {"name": retest.name, "heading": heading(self, retest, columns)}
@@ -128,14 +124,14 @@ class Study(Results):
         origin = f"From the study in {self.folder.resolve().name}: {', '.join(filter(None, where))}."
         reverse = [reverse] if isinstance(reverse, str) else reverse
         ending(Path(out), [*FORMATS, *BODY_FORMATS])
-        doubt = self._doubt_of(solution_id)
+        doubt = self._warning_for(solution_id)
         remarks = [self.caption(solution_id), origin, *([doubt] if doubt else [])]
         write_export(Path(out), problem, genome, remarks, offsets or {}, reverse, robot)
         if doubt:
             warnings.warn(doubt, ConfirmationWarning, stacklevel=2)
         return Path(out)
 
-    def _doubt_of(self, solution_id: str) -> str | None:
+    def _warning_for(self, solution_id: str) -> str | None:
         """Why a solution is not to be trusted, after confirming it if that has not been done."""
         run, solution = self.find(solution_id)
         if not run.variant.confirmable:
@@ -145,7 +141,7 @@ class Study(Results):
             confirmation = confirm_solution(self, run, solution, usable_cores())
         except ParetobotError as error:
             return f"{ids[0]} could not be confirmed. {error}"
-        return why_it_failed(confirmation, ids[0]) if verdicts(confirmation, ids)[0] == FAILED else None
+        return why_it_failed(confirmation, ids[0]) if verdicts(self, confirmation, ids)[0] == FAILED else None
 
     def genome(self, solution_id: str) -> Array:
         """(genes,) A solution's genome."""

@@ -1,77 +1,52 @@
-"""Confirming a front: new episodes that chose nothing, in the reference simulator."""
+"""Confirming a front: testing it again on new episodes that chose nothing, in the reference simulator."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from paretobot.analysis.knee import knee
+from paretobot.analysis.verdicts import conditions_of
 from paretobot.core.arrays import Array, spans
 from paretobot.core.errors import ParetobotError
 from paretobot.core.words import counted
 from paretobot.study.display import Display
-from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results, Run, Selection, non_dominated
-from paretobot.study.retests import Retest, scored_again, stored_confirmation
+from paretobot.study.retests import CONFIRMATION, Retest, confirmation_in, scored_again, stored_confirmation
 from paretobot.study.solutions import Solutions
 from paretobot.study.store import locked, transaction
 
-PASSED, UNTESTED, FAILED = VERDICTS = ("passed", "untested", "failed")
-"""From the most trusted to the least."""
 EPISODES = 20
 """For each solution, if the task has noise. Without any, one says it all."""
-MAX_FAILURE_RATE = 0.1
-"""A solution fails if more than this share of its episodes do."""
 SHARE_OF_SEARCH = 0.2
 FEWEST, MOST = 5, 500
-"""Solutions to confirm, whatever the search took. The knee and the extremes always are."""
+"""Solutions to confirm as a run ends, whatever the search took. The knee and the extremes always are."""
 
 
-class ConfirmationWarning(UserWarning):
-    """A solution that was exported has not passed its confirmation."""
-
-
-def is_confirmable(results: Results) -> bool:
-    return any(variant.confirmable for variant in results.experiment.variants)
-
-
-def distrust_of(confirmation: Retest | None, ids: Array) -> Array:
-    """(solution,) The place of each one's verdict in VERDICTS."""
-    if confirmation is None:
-        return np.ones(len(ids), np.uint8)
-    failed = confirmation.ids[confirmation.failed.mean(axis=1) > MAX_FAILURE_RATE]
-    return np.select([np.isin(ids, failed), np.isin(ids, confirmation.ids)], [2, 0], 1).astype(np.uint8)
-
-
-def verdicts(confirmation: Retest | None, ids: Array) -> Array:
-    return np.array(VERDICTS)[distrust_of(confirmation, ids)]
-
-
-def confirm_front(results: Results, threads: int, display: Display) -> None:
-    """Confirm as much of the fronts as the search has earned, and store that."""
+def confirm_front(results: Results, threads: int, display: Display, whole: bool = False) -> Retest | None:
+    """Confirm as much of the fronts as the search has earned, or the `whole` of them, and store that."""
     selection = [(run, front) for run, front in results.select() if run.variant.confirmable and front.size]
-    if selection and (confirmation := _with(results, _planned(results, selection), threads, display)):
-        _store(results, confirmation)
+    if selection and (more := _tested(results, selection if whole else _planned(results, selection), threads, display)):
+        _store(results, more)
+    return stored_confirmation(results)
 
 
 def confirm_solution(results: Results, run: Run, solution: Solutions, threads: int) -> Retest:
-    """The study's confirmation, which then has this solution. It is stored unless the study is busy or read-only."""
-    if confirmation := _with(results, [(run, solution)], threads, Display(quiet=True)):
+    """A confirmation that has this solution. It is stored unless the study is busy or read-only."""
+    if more := _tested(results, [(run, solution)], threads, Display(quiet=True)):
         with suppress(ParetobotError):
-            _store(results, confirmation)
-    confirmation = confirmation or stored_confirmation(results)
+            _store(results, more)
+    confirmation = more or stored_confirmation(results)
     assert confirmation
     return confirmation
 
 
-def _with(results: Results, wanted: Selection, threads: int, display: Display) -> Retest | None:
-    """The stored confirmation with those solutions added, or None if it has them all."""
+def _tested(results: Results, wanted: Selection, threads: int, display: Display) -> Retest | None:
+    """A confirmation of those solutions that the stored one lacks, if there are any."""
     stored = stored_confirmation(results)
-    episodes = EPISODES if any(variant.noisy for variant in results.experiment.variants) else 1
-    if stored and stored.scores.shape[1] != episodes:
-        stored = None
-    missing = [(run, some.take(verdicts(stored, run.ids(some)) == UNTESTED)) for run, some in wanted]
+    missing = [(run, some.take(~np.isin(run.ids(some), stored.ids if stored else []))) for run, some in wanted]
     missing = [(run, some) for run, some in missing if some.size]
     if not missing:
         return None
@@ -79,24 +54,29 @@ def _with(results: Results, wanted: Selection, threads: int, display: Display) -
     searched = {key: results.experiment.recipe(variant) for key, variant in variants.items()}
     recipes = {key: recipe.reference() for key, recipe in searched.items()}
     changes = {f"task.{k}": v for recipe in searched.values() for k, v in recipe.task.reference_settings().items()}
-    display.say(f"Confirming {counted(sum(some.size for _, some in missing), 'solution')} {manner(changes, episodes)}.")
-    outcomes = scored_again(results, missing, recipes, episodes, "confirmation", threads, display)
-    if stored:
-        changes |= stored.changes
-        earlier = stored.ids, stored.scores, stored.failed, stored.fell_late
-        outcomes = tuple(map(np.concatenate, zip(earlier, outcomes, strict=True)))
-    return Retest(CONFIRMATION, changes, changes, *outcomes)
+    episodes = EPISODES if any(variant.noisy for variant in variants.values()) else 1
+    solutions = counted(sum(some.size for _, some in missing), "solution")
+    display.say(f"The search is saved. Confirming {solutions} {conditions_of(changes, episodes)}.")
+    confirmation = scored_again(results, missing, recipes, episodes, "confirmation", threads, display)
+    return replace(confirmation, name=CONFIRMATION, changes=changes, asked=changes)
 
 
-def manner(changes: dict[str, str], episodes: int) -> str:
-    """How solutions are confirmed, as the end of a sentence."""
-    where = ["in MuJoCo itself"] if changes else []
-    return ", ".join(where + ([f"on {episodes} new episodes"] if episodes > 1 else []))
-
-
-def _store(results: Results, confirmation: Retest) -> None:
+def _store(results: Results, more: Retest) -> None:
     with locked(results.folder), transaction(results.folder, write=True) as store:
-        store.put_retest(CONFIRMATION, confirmation.to_bytes(), {})
+        stored = confirmation_in(store)
+        store.put_retest(CONFIRMATION, (_joined(stored, more) if stored else more).to_bytes(), {})
+
+
+def _joined(stored: Retest, more: Retest) -> Retest:
+    """Where one has a single episode, its task has no noise, and that episode stands for all of the other's."""
+    episodes, new = max(stored.scores.shape[1], more.scores.shape[1]), ~np.isin(more.ids, stored.ids)
+
+    def both(name: str) -> Array:
+        parts = getattr(stored, name), getattr(more, name)[new]
+        return np.concatenate([part.repeat(episodes // part.shape[1], axis=1) for part in parts])
+
+    changes, ids = stored.changes | more.changes, np.concatenate([stored.ids, more.ids[new]])
+    return Retest(CONFIRMATION, changes, changes, ids, both("scores"), both("failed"), both("fell_late"))
 
 
 def _planned(results: Results, selection: Selection) -> Selection:
@@ -134,48 +114,3 @@ def _by_importance(costs: Array) -> Iterator[int]:
         waiting[row] = False
         np.minimum(gaps, np.square(scaled - scaled[row]).sum(axis=1), out=gaps)
         yield int(row)
-
-
-def confirmed_scores(confirmation: Retest, ids: Array) -> Array:
-    """(solution, objective) The means over the episodes that have a score. All the ids must have been confirmed."""
-    order = confirmation.ids.argsort()
-    scores = confirmation.scores[order[np.searchsorted(confirmation.ids, ids, sorter=order)]]
-    with np.errstate(invalid="ignore"):
-        return np.nansum(scores, axis=1) / np.isfinite(scores).sum(axis=1)
-
-
-def how_much_held(results: Results, confirmation: Retest | None) -> list[str]:
-    """A few lines on the fronts' verdicts, and on how near the confirmed scores are to the shown ones."""
-    table = results.columns(
-        [(run, front) for run, front in results.select() if run.variant.confirmable] or results.select()
-    )
-    found = verdicts(confirmation, table["id"])
-    tested = found != UNTESTED
-    if confirmation is None or not tested.any():
-        return ["none yet; `paretobot run` on the study's folder makes it"]
-    late = np.isin(table["id"][found == FAILED], confirmation.ids[confirmation.fell_late.any(axis=1)]).sum()
-    how = manner(confirmation.changes, confirmation.scores.shape[1])
-    line = f"{np.sum(found == PASSED):,} of {tested.sum():,} passed {how}"
-    line += f"; {late:,} fell only after the trial's end" if late else ""
-    line += f"; {np.sum(~tested):,} untested" if not tested.all() else ""
-    differences = []
-    for objective, confirmed in zip(
-        results.experiment.objectives, confirmed_scores(confirmation, table["id"][tested]).T, strict=True
-    ):
-        shown = table[objective.name][tested]
-        usable = np.isfinite(confirmed) & (shown != 0)
-        if usable.any():
-            differences.append(f"{objective.name} {np.median(np.abs(confirmed[usable] / shown[usable] - 1)):.1%}")
-    return [line, f"median difference from the scores shown: {', '.join(differences)}"][: 1 + bool(differences)]
-
-
-def why_it_failed(confirmation: Retest, solution_id: str) -> str:
-    (row,) = np.flatnonzero(confirmation.ids == solution_id)
-    failed, late, episodes = (
-        confirmation.failed[row].sum(),
-        confirmation.fell_late[row].sum(),
-        confirmation.failed.shape[1],
-    )
-    cause = "fell or touched itself after the trial's end" if late == failed else "broke a constraint, fell or crashed"
-    times = f" in {failed} of them" if episodes > 1 else ""
-    return f"{solution_id} failed its confirmation {manner(confirmation.changes, episodes)}: it {cause}{times}."

@@ -2,15 +2,22 @@
 
 import numpy as np
 
-from paretobot.analysis.confirmation import FAILED, UNTESTED, confirmed_scores, is_confirmable, verdicts
 from paretobot.analysis.knee import knee
 from paretobot.analysis.robustness import retest_columns
+from paretobot.analysis.verdicts import (
+    PASSED,
+    UNNEEDED,
+    UNTESTED,
+    confirmed_scores,
+    is_confirmable,
+    most_trusted,
+    verdicts,
+)
 from paretobot.core.arrays import Array
 from paretobot.core.conditions import Condition, parse_conditions
 from paretobot.core.errors import ParetobotError, unknown
-from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results, non_dominated
-from paretobot.study.retests import stored_confirmation, stored_retest
+from paretobot.study.retests import CONFIRMATION, stored_confirmation, stored_retest
 
 
 def shown(value: object) -> str:
@@ -21,12 +28,17 @@ def shown(value: object) -> str:
 
 
 def pick(
-    results: Results, where: str | None = None, best: str | None = None, retest: str | None = None
+    results: Results,
+    where: str | None = None,
+    best: str | None = None,
+    retest: str | None = None,
+    by_verdict: bool = True,
 ) -> dict[str, Array]:
     """One row of the front: among the solutions that meet `where`, the `best` in one column, or else the knee.
 
-    Those that passed their confirmation go before the untested, and those before the failed. By a retest, which has
-    tested them all, only the failed go last. An objective's name then stands for its mean there, and first scores and
+    `by_verdict`, those that passed their confirmation go before the untested, and those before the failed. By a retest,
+    which has tested them all, only those that failed the confirmation go last.
+    An objective's name then stands for its mean there, and first scores and
     measures are `NAME_first`.
     """
     conditions = parse_conditions(where) if where is not None else []
@@ -45,17 +57,22 @@ def pick(
         table = {names.get(name, name): values[scored] for name, values in table.items()}
         better |= {f"{o.name}_{end}": o.maximise for o in objectives for end in ("low", "high", "worst")}
         better["failure_rate"] = False
+    confirmation, confirmed = stored_confirmation(results), {}
+    found = verdicts(results, confirmation, table["id"])
+    if is_confirmable(results):
+        table.setdefault(CONFIRMATION, found)
+    if confirmation:
+        means = confirmed_scores(confirmation, table["id"]).T
+        confirmed = {f"{objective.name}_confirmed": mean for objective, mean in zip(objectives, means, strict=True)}
+        table |= confirmed
+        better |= {f"{objective.name}_confirmed": objective.maximise for objective in objectives}
     if best is not None and best not in better:
         raise unknown("objective or measure", best, better)
     if not len(table["id"]):
         raise ParetobotError(f"The study in {results.folder} has found nothing feasible to pick from.")
-    confirmation = stored_confirmation(results)
-    found = verdicts(confirmation, table["id"])
-    if is_confirmable(results):
-        table.setdefault(CONFIRMATION, found)
     rows = _meeting(table, conditions)
-    distrust = np.select([found == FAILED, (found == UNTESTED) & (retest is None)], [2, 1], 0)
-    rows = rows[distrust[rows] == distrust[rows].min()]
+    if by_verdict:
+        rows = rows[most_trusted(np.where((found == UNTESTED) & (retest is not None), PASSED, found)[rows])]
     if best is not None:
         if better[best] is None:
             raise ParetobotError(f"{best} does not say whether more is better. Bound it with --where instead.")
@@ -64,11 +81,8 @@ def pick(
     costs = np.column_stack([table[objective.name] for objective in objectives]) * results.signs
     rows = rows[non_dominated(costs[rows])]
     row = rows[knee(costs[rows])]
-    picked = {name: values[row : row + 1] for name, values in table.items()}
-    if confirmation and found[row] != UNTESTED:
-        means = confirmed_scores(confirmation, picked["id"]).T
-        picked |= {f"{objective.name}_confirmed": mean for objective, mean in zip(objectives, means, strict=True)}
-    return picked
+    hidden = confirmed if found[row] in (UNTESTED, UNNEEDED) else {}
+    return {name: values[row : row + 1] for name, values in table.items() if name not in hidden}
 
 
 def _meeting(table: dict[str, Array], conditions: list[Condition]) -> Array:

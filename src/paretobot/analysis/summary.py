@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from paretobot.analysis.confirmation import how_much_held, is_confirmable
 from paretobot.analysis.indicators import hypervolume, reference_point
+from paretobot.analysis.verdicts import how_much_held, is_confirmable
 from paretobot.core.conditions import Condition
 from paretobot.core.words import counted
-from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results, Run
-from paretobot.study.retests import stored_confirmation
+from paretobot.study.retests import CONFIRMATION, stored_confirmation
 
 
 def _nearest_miss(results: Results, runs: list[Run]) -> str:
@@ -54,6 +53,6 @@ def summary(results: Results) -> str:
         lines["hypervolume"] = f"{np.median(volumes):.4g}{spread} from ({', '.join(f'{x:g}' for x in reference)})"
     rows = list(lines.items())
     if is_confirmable(results):
-        rows += zip([CONFIRMATION, ""], how_much_held(results, stored_confirmation(results)), strict=False)
+        rows += zip([CONFIRMATION, "", ""], how_much_held(results, stored_confirmation(results)), strict=False)
     width = max(len(name) for name, _ in rows)
     return "\n".join([head, *(f"  {name:<{width}}  {text}" for name, text in rows)])

@@ -21,7 +21,9 @@ def pick(
 ) -> None:
     """Choose one solution, and print its id and then its scores."""
     from paretobot.analysis import picking
+    from paretobot.analysis.verdicts import UNTESTED
     from paretobot.api import Study
+    from paretobot.study.retests import CONFIRMATION
 
     study = Study(folder)
     units = {column.name: column.unit for column in study.experiment.objectives + study.experiment.measures}
@@ -36,6 +38,13 @@ def pick(
         ),
         sep="\n",
     )
+    rival = picking.pick(study, ", ".join(where) if where else None, best, retest, by_verdict=False)
+    if best and rival["id"][0] != solution:
+        verdict, again = rival[CONFIRMATION][0], command("retest", folder, "--name", CONFIRMATION)
+        advice = (
+            f"is untested. To confirm the whole front: {again}" if verdict == UNTESTED else "failed its confirmation."
+        )
+        print(f"{rival['id'][0]} has {best} {picking.shown(rival[best][0])}, but {advice}", file=sys.stderr)
     print(f"Watch it: {command('replay', folder, solution, '--out', f'{solution}.gif')}", file=sys.stderr)
 
 

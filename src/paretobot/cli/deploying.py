@@ -60,7 +60,7 @@ def export(
     robot: Annotated[int | None, Option(metavar="K", help="Of a team in which each has its own controller.")] = None,
 ) -> None:
     """Write a solution's controller as C, Python or ONNX, or its body as MJCF, to use without paretobot."""
-    from paretobot.analysis.confirmation import ConfirmationWarning
+    from paretobot.analysis.verdicts import ConfirmationWarning
     from paretobot.api import Study
 
     offsets = {}

@@ -33,6 +33,7 @@ class Brains:
 
     @classmethod
     def of(cls, policy: Policy) -> "Brains":
+        """The same as `Brains(policy)`."""
         return cls(policy)
 
     def think(self, observation: Array, action: Array) -> None:

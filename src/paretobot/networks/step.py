@@ -5,7 +5,7 @@ block, and serves every network.
 """
 
 import ctypes
-import functools
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -64,13 +64,20 @@ class Step(NamedTuple):
         call(self.address, self.layout, weights, units)
 
 
-@functools.cache
+_steps: dict[int, MachineCode] = {}
+"""By width. None is ever replaced, as simulators hold only its address."""
+_compiling = threading.Lock()
+
+
 def _compiled(width: int) -> MachineCode:
     def trace() -> None:
         layout, weights, units = argument(0, np.int32), argument(1, np.float32), argument(2, np.float32)
         network_step(layout, weights.as_rows(), units.as_rows())
 
-    return machine_code(trace, width, b"network step")
+    with _compiling:
+        if width not in _steps:
+            _steps[width] = machine_code(trace, width, b"network step")
+        return _steps[width]
 
 
 @contextmanager

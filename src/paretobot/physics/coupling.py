@@ -23,9 +23,9 @@ _MAX_ROUNDS = 60
 _TOLERANCE = 1e-5
 """In m/s or rad/s, after one step."""
 COUPLING_ARRAYS = 3
-# What is kept in each constraint's rows: the force that is still owed; and for the direction of search, the force that
-# makes it and the acceleration that it is.
-_OWED, _PUSH, _MOVE = range(COUPLING_ARRAYS)
+# What is kept in each constraint's rows: the force that is still missing; and for the direction of search, the force
+# that makes it and the acceleration that it is.
+_MISSING, _PUSH, _MOVE = range(COUPLING_ARRAYS)
 
 
 class Linearised(NamedTuple):
@@ -40,8 +40,8 @@ class Linearised(NamedTuple):
     def set_note(self, array: int, numbers: Array) -> None:
         self.notes.at(array * len(self.start.residual))[:] = numbers
 
-    def paid(self) -> Array:
-        """The force that a unit of the direction of search takes off what is owed."""
+    def supplied(self) -> Array:
+        """The force that a unit of the direction of search takes off what is missing."""
         return self.note(_PUSH) + self.constraint.force(*self.start)[1](self.note(_MOVE))
 
 
@@ -57,7 +57,7 @@ def with_couplings(
     for each in couplings():
         force, stiffness = each.constraint.force(*each.start)
         reached = system.along(each.constraint) - each.constraint.reference
-        each.set_note(_OWED, force - stiffness(reached - each.start.residual))
+        each.set_note(_MISSING, force - stiffness(reached - each.start.residual))
         for array in (_PUSH, _MOVE):
             each.set_note(array, zeros(len(force)))
 
@@ -67,23 +67,23 @@ def with_couplings(
     for _ in loop(0, _MAX_ROUNDS, going):
         system.clear_pushes()
         for each in couplings():
-            system.push(each.constraint, each.note(_OWED))
+            system.push(each.constraint, each.note(_MISSING))
         response = solve(model, axes, factors, system.pushes())
         system.accelerate(response)
         size, curvature = Variable(0.0), Variable(0.0)
         for each in couplings():
-            size.value += each.note(_OWED) @ system.along(each.constraint)
+            size.value += each.note(_MISSING) @ system.along(each.constraint)
         going.value &= size.value > small
 
         kept = where(going.value, size.value / last_size.value, 0.0)
         direction.value, last_size.value = response.joints + direction.value * kept, size.value
         for each in couplings():
-            each.set_note(_PUSH, each.note(_OWED) + each.note(_PUSH) * kept)
+            each.set_note(_PUSH, each.note(_MISSING) + each.note(_PUSH) * kept)
             each.set_note(_MOVE, system.along(each.constraint) + each.note(_MOVE) * kept)
-            curvature.value += each.note(_MOVE) @ each.paid()
+            curvature.value += each.note(_MOVE) @ each.supplied()
         going.value &= curvature.value > 0
         stride = where(going.value, size.value / curvature.value, 0.0)
         answer.value += direction.value * stride
         for each in couplings():
-            each.set_note(_OWED, each.note(_OWED) - each.paid() * stride)
+            each.set_note(_MISSING, each.note(_MISSING) - each.supplied() * stride)
     return answer.value

@@ -14,6 +14,7 @@ from paretobot.physics.shapes import BOX, CAPSULE, CYLINDER, ELLIPSOID, MESH, SP
 
 MAX_DOFS, MAX_BODIES, MAX_PAIRS, MAX_HULL_VERTICES = 100, 150, 20_000, 100_000
 """Past these, compiling would take longer than it is worth."""
+LEAST_PYRAMID_FRICTION = 0.04
 
 _CHOICES = {
     "jnt_type": (mujoco.mjtJoint, "joints", "free hinge slide"),
@@ -104,8 +105,9 @@ def _joint_gaps(model: Any) -> Iterator[str]:
         yield "joints that can be at both limits at once"
     kinds = {_word(mujoco.mjtEq, kind) for kind in model.eq_type[model.eq_active0].tolist()}
     yield from (f"{kind} equalities" for kind in sorted(kinds - {"joint"}))
-    used = model.jnt_solimp[model.jnt_limited], model.dof_solimp[model.dof_frictionloss > 0], model.eq_solimp
-    yield from _impedance_gaps(np.vstack(used))
+    limited, rubbing = model.jnt_limited, model.dof_frictionloss > 0
+    yield from _reference_gaps(np.vstack([model.jnt_solref[limited], model.dof_solref[rubbing], model.eq_solref]))
+    yield from _impedance_gaps(np.vstack([model.jnt_solimp[limited], model.dof_solimp[rubbing], model.eq_solimp]))
 
 
 def _contact_gaps(model: Any, with_ground: list[Pair], between_links: list[Pair]) -> Iterator[str]:
@@ -128,9 +130,24 @@ def _contact_gaps(model: Any, with_ground: list[Pair], between_links: list[Pair]
         yield f"hulls of more than {MAX_HULL_VERTICES:,} vertices in all"
     if (model.pair_friction[:, [0, 3]] != model.pair_friction[:, [1, 4]]).any():
         yield "friction that differs by direction"
-    pairs = with_ground + between_links if np.any(model.geom_solimp[:, 4] != 2) else []
-    mixed = [model.geom_solimp[deciding_geoms(model, pair)].mean(axis=0) for pair in pairs]
-    yield from _impedance_gaps(np.vstack([model.pair_solimp, *mixed]))
+    yield from _reference_gaps(np.vstack([model.geom_solref[planes + shapes], model.pair_solref]))
+    unusual = np.any(model.geom_solimp[:, 4] != 2) or np.any(_is_slippery(model, model.geom_friction[:, 0]))
+    mixed = [deciding_geoms(model, pair) for pair in with_ground + between_links if unusual and pair.listed < 0]
+    yield from _impedance_gaps(np.vstack([model.pair_solimp, *(model.geom_solimp[geoms].mean(0) for geoms in mixed)]))
+    frictions = [model.geom_friction[geoms, 0].max() for geoms in mixed if model.geom_condim[geoms].max() > 1]
+    if _is_slippery(model, np.concatenate([frictions, model.pair_friction[model.pair_dim > 1, 0]])).any():
+        yield "pyramidal cones with almost no friction"
+
+
+def _is_slippery(model: Any, friction: Array) -> Array:
+    """A pyramid's stiffness grows with 1 / friction squared, until float32 cannot hold it beside a mass."""
+    pyramidal = model.opt.cone == mujoco.mjtCone.mjCONE_PYRAMIDAL
+    return pyramidal & (friction < LEAST_PYRAMID_FRICTION * np.sqrt(model.opt.impratio))
+
+
+def _reference_gaps(solrefs: Array) -> Iterator[str]:
+    if ((solrefs[:, 0] > 0) != (solrefs[:, 1] > 0)).any():
+        yield "a solref with one number above 0 and one not"
 
 
 def _impedance_gaps(solimps: Array) -> Iterator[str]:

@@ -22,7 +22,7 @@ from paretobot.physics.spatial import (
 
 
 class Motion(NamedTuple):
-    """Positions are relative to `origin`, which follows the base: float32 is then enough however far a robot walks."""
+    """Positions are relative to `origin`, which follows the base, so that float32 resolves them finely."""
 
     qpos: Array
     qvel: Array

@@ -35,7 +35,7 @@ class Driver(Protocol):
 
     def commands(self) -> Array: ...
 
-    def feel(self, forward: Forward) -> None:
+    def read_forces(self, forward: Forward) -> None:
         """Called once the forces and accelerations at that state are known."""
 
 
@@ -75,5 +75,5 @@ class Physics:
         )
         forward = Forward(motion, inertias, actuation, qacc)
         with when(first):
-            driver.feel(forward)
+            driver.read_forces(forward)
         return forward

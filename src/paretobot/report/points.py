@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from paretobot.analysis.confirmation import VERDICTS, distrust_of
+from paretobot.analysis.verdicts import UNNEEDED, VERDICTS, verdicts
 from paretobot.core.arrays import Array
 from paretobot.report.survey import Survey, outcomes
 from paretobot.study.results import Run
@@ -52,13 +52,19 @@ def points_of(survey: Survey, playing: Iterable[int]) -> dict[str, Any]:
         ],
         "objectives": len(experiment.objectives),
         "merged": survey.merged[today].astype(np.uint8),
-        "verdicts": survey.confirmation and {"names": VERDICTS, "of": distrust_of(survey.confirmation, ids)},
+        "verdicts": survey.confirmation and _verdicts(survey, ids),
         "playing": np.searchsorted(today, playing).tolist(),
         "stops": stops.tolist(),
         "entered": np.searchsorted(stops, solutions.entered).astype(np.uint8),
         "left": np.searchsorted(stops, solutions.left).astype(np.uint8),
         "sampled": {"today": len(today) < survey.size, "earlier": bool(past and share < 1)},
     }
+
+
+def _verdicts(survey: Survey, ids: Array) -> dict[str, Any]:
+    found = verdicts(survey.results, survey.confirmation, ids)
+    names = [name for name in VERDICTS if name != UNNEEDED or name in found]
+    return {"names": names, "of": (found[:, None] == names).argmax(axis=1).astype(np.uint8)}
 
 
 def _earlier(run: Run, stops: Array) -> Solutions:

@@ -19,9 +19,8 @@ from paretobot.report.retests import compact, draw_retest, heading
 from paretobot.report.survey import Survey
 from paretobot.report.sweeps import draw_heatmap, heatmaps
 from paretobot.study.folders import FIGURES, REPORT
-from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results
-from paretobot.study.retests import stored_retests
+from paretobot.study.retests import CONFIRMATION, stored_retests
 
 _RETEST_ROWS = 200
 

@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from paretobot.analysis.confirmation import how_much_held
 from paretobot.analysis.picking import shown
+from paretobot.analysis.verdicts import how_much_held
 from paretobot.core.arrays import Array
 from paretobot.core.words import counted
-from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results
-from paretobot.study.retests import Retest
+from paretobot.study.retests import CONFIRMATION, Retest
 
 _MAX_PANELS = 6
 
 
 def heading(results: Results, retest: Retest, table: dict[str, Array]) -> str:
     if retest.name == CONFIRMATION:
-        return ". The ".join(how_much_held(results, retest)) + "."
+        return " ".join(f"{line[0].upper()}{line[1:]}." for line in how_much_held(results, retest))
     changes = ", ".join(f"{key} = {value[:60]}" for key, value in retest.asked.items())
     newer = sum(run.front.size for run in results.runs) - len(table["id"])
     return (

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from paretobot.analysis.knee import knee
+from paretobot.analysis.verdicts import most_trusted
 from paretobot.core.arrays import Array
 from paretobot.report.survey import Survey
 from paretobot.study.results import non_dominated
@@ -31,7 +32,7 @@ def showcase(survey: Survey, playable: Array) -> Iterator[int]:
 
     flags = [survey.measures[:, i] == 1 for i, m in enumerate(survey.experiment.measures) if m.flag]
     # The one that `pick` gives, if it can play.
-    choices = np.flatnonzero(playable & (survey.distrust == survey.distrust[playable].min()))
+    choices = np.flatnonzero(playable)[most_trusted(survey.verdicts[playable])]
     choices = choices[non_dominated(costs[choices])]
     opening = int(choices[knee(costs[choices])])
     candidates = np.flatnonzero(playable)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from paretobot.analysis.confirmation import distrust_of
 from paretobot.analysis.indicators import reference_point
+from paretobot.analysis.verdicts import verdicts
 from paretobot.core.arrays import Array
 from paretobot.study.results import Results, Run, Selection, non_dominated
 from paretobot.study.retests import stored_confirmation
@@ -33,11 +33,10 @@ class Survey:
             self.reference = reference_point(self.experiment.objectives, self.scores)
 
     @cached_property
-    def distrust(self) -> Array:
-        """(point,) Its verdict's place in VERDICTS."""
-        if self.confirmation is None:
-            return np.ones(self.size, np.uint8)
-        return distrust_of(self.confirmation, np.concatenate([run.ids(front) for run, front in self.selection]))
+    def verdicts(self) -> Array:
+        """(point,)"""
+        ids = np.concatenate([run.ids(front) for run, front in self.selection])
+        return verdicts(self.results, self.confirmation, ids)
 
     def solution(self, point: int) -> tuple[Run, Solutions]:
         owner = self.owners[point]

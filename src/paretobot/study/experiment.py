@@ -116,7 +116,7 @@ class Experiment:
     def recipe(self, variant: Variant) -> "Recipe":
         return Resolver(self.files).parse(variant.settings)
 
-    def reopened(self, variant: Variant) -> Table:
+    def with_choices_open(self, variant: Variant) -> Table:
         """A variant's settings with the task's choices left to it again, as they must be before others change."""
         task = {name: value for name, value in variant.settings["task"].items() if name not in variant.automatic}
         return variant.settings | {"task": task | {n: v for n, v in self.pinned.items() if n in variant.automatic}}
@@ -147,7 +147,9 @@ class Experiment:
             for labels, more in sweep.points(axes, []):
                 labels = variant.labels | labels
                 if not sweep.is_excluded(labels, self.exclude):
-                    table = changed(self.reopened(variant) | {"budget": changes.budget}, changes.settings | more)
+                    table = changed(
+                        self.with_choices_open(variant) | {"budget": changes.budget}, changes.settings | more
+                    )
                     made = resolver.variant(labels, table, variant.budgets)
                     variants[made.key] = made
         owned = sorted({*self.swept, *sweep.owned_keys(axes)})

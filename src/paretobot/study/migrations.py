@@ -4,9 +4,6 @@ from typing import Any
 
 from paretobot.study.tables import Table
 
-CONFIRMATION = "confirmation"
-"""The name of the retest that `run` makes."""
-
 
 def upgraded_experiment(experiment: dict[str, Any], stored_format: int) -> dict[str, Any]:
     """With the settings that its format implied. Variants keep their keys, and so solutions keep their ids."""
@@ -24,7 +21,7 @@ def upgraded_experiment(experiment: dict[str, Any], stored_format: int) -> dict[
 
 def upgraded_retest_names(names: list[str], stored_format: int) -> dict[str, str]:
     """The name that each has now. In format 1, a user's own retest could have the confirmation's."""
-    renamed = CONFIRMATION
+    renamed = "confirmation"
     while stored_format < 2 and renamed in names:
         renamed = f"own {renamed}"
-    return {name: renamed if name == CONFIRMATION else name for name in names}
+    return {name: renamed if name == "confirmation" else name for name in names}

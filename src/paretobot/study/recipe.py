@@ -102,7 +102,7 @@ class Recipe:
         """On the simulator that confirms its solutions."""
         return self.with_task(self.task.reference_settings())
 
-    def settled(self) -> "Recipe":
+    def with_choices_made(self) -> "Recipe":
         """With the values that the task chooses for the settings that were left to it."""
         return self.with_task(self.stage(0).task.choices())
 

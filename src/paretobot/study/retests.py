@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,16 +14,17 @@ from paretobot.core.usercode import blaming_users
 from paretobot.study.cores import usable_cores
 from paretobot.study.display import Display
 from paretobot.study.document import Changes
-from paretobot.study.migrations import CONFIRMATION
 from paretobot.study.results import Results, Selection
 from paretobot.study.solutions import from_bytes, to_bytes
-from paretobot.study.store import locked, transaction
+from paretobot.study.store import Store, locked, transaction
 from paretobot.study.tables import Table, changed, flatten, is_under
 
 if TYPE_CHECKING:
     from paretobot.study.recipe import Recipe
     from paretobot.tasks.noise import Purpose
 
+CONFIRMATION = "confirmation"
+"""The name of the retest that `run` makes."""
 MAX_EPISODES = 10_000
 MAX_SCORES = 200_000_000
 
@@ -61,9 +62,13 @@ def stored_retests(results: Results) -> dict[str, Retest]:
         return {name: Retest.from_bytes(name, data) for name, data in store.retests().items()}
 
 
+def confirmation_in(store: Store) -> Retest | None:
+    return next((Retest.from_bytes(*stored) for stored in store.retests(CONFIRMATION).items()), None)
+
+
 def stored_confirmation(results: Results) -> Retest | None:
     with transaction(results.folder) as store:
-        return next((Retest.from_bytes(*stored) for stored in store.retests(CONFIRMATION).items()), None)
+        return confirmation_in(store)
 
 
 def stored_retest(results: Results, name: str) -> Retest:
@@ -82,7 +87,9 @@ def run_retest(
     if name is not None and not re.fullmatch(r"\w[\w .+=-]{0,59}", name):
         raise ParetobotError(f"A retest's name is up to 60 letters, digits, spaces and . + = - _; got {name[:80]!r}.")
     if name == CONFIRMATION:
-        raise ParetobotError(f"The name {name} is for the retest that `run` makes. Give another --name.")
+        raise ParetobotError(
+            f"The retest {name} takes no settings, and is for a study in lanes or with noise. Give another --name."
+        )
     if not (isinstance(episodes, int) and 1 <= episodes <= MAX_EPISODES):
         raise ParetobotError(f"episodes must be from 1 to {MAX_EPISODES:,}; got {episodes!r}.")
     for key in flatten(overrides):
@@ -97,8 +104,8 @@ def run_retest(
     files, asked, recipes = dict(experiment.files), Changes.of(overrides).settings, {}
     changes: Table = {}
     for variant in {run.variant.problem_key: run.variant for run, _ in selection}.values():
-        recipe = Recipe(changed(experiment.reopened(variant) if asked else variant.settings, asked), files)
-        recipe = recipes[variant.problem_key] = recipe.settled() if asked and variant.automatic else recipe
+        recipe = Recipe(changed(experiment.with_choices_open(variant) if asked else variant.settings, asked), files)
+        recipe = recipes[variant.problem_key] = recipe.with_choices_made() if asked and variant.automatic else recipe
         before = flatten(variant.settings)
         changes |= {key: value for key, value in flatten(recipe.settings).items() if before.get(key) != value}
     noisy = any(recipe.task.noisy for recipe in recipes.values())
@@ -115,8 +122,8 @@ def run_retest(
             display.say(
                 "The task has no noise, so one episode says it all. Add some with --set task.noise.motors=0.05."
             )
-        outcomes = scored_again(results, selection, recipes, episodes, "retest", usable_cores(), display)
-        retest = Retest(name, changes, {key: str(value) for key, value in asked.items()}, *outcomes)
+        retest = scored_again(results, selection, recipes, episodes, "retest", usable_cores(), display)
+        retest = replace(retest, name=name, changes=changes, asked={key: str(value) for key, value in asked.items()})
         with transaction(results.folder, write=True) as store:
             store.put_retest(name, retest.to_bytes(), files)
     return retest
@@ -130,8 +137,8 @@ def scored_again(
     purpose: "Purpose",
     threads: int,
     display: Display,
-) -> tuple[Array, ...]:
-    """The arrays of a Retest. `recipes` has the changed one for each problem that the solutions evolved on."""
+) -> Retest:
+    """A retest that has no name yet. `recipes` has the changed one for each problem that the solutions evolved on."""
     from paretobot.tasks import LATE_FALL
 
     keys = np.repeat([run.variant.problem_key for run, _ in selection], [front.size for _, front in selection])
@@ -152,7 +159,7 @@ def scored_again(
                 if LATE_FALL in problem.task.channels:
                     fell_late[rows, alike] = (problem.measure(genomes)[:, -1:] > 0) & ~failed[rows, alike]
                 update(index * episodes + episode + 1, total - index * episodes - episode - 1)
-    return results.columns(selection)["id"], scores, failed | fell_late, fell_late
+    return Retest("", {}, {}, results.columns(selection)["id"], scores, failed | fell_late, fell_late)
 
 
 def _free_name(stored: dict[str, Retest], name: str | None, changes: Table, episodes: int) -> str:

@@ -66,7 +66,7 @@ class Store:
     def _format(self) -> int:
         return self._sql("PRAGMA user_version").fetchone()[0]
 
-    def upgrade(self) -> None:
+    def _upgrade(self) -> None:
         """Bring a study of an older format up to today's. Readers do without, and leave the file as it is."""
         if self._format < FORMAT and (experiment := self.experiment()):
             self._sql("UPDATE study SET experiment = ?", (experiment.to_json(),))
@@ -112,6 +112,7 @@ class Store:
             for statement in _SCHEMA:
                 self._sql(statement)
             self._sql("INSERT INTO study VALUES ('', '[]')")
+        self._upgrade()
         known = self.versions()
         known += [] if versions() in known else [versions()]
         self._sql("UPDATE study SET experiment = ?, versions = ?", (experiment.to_json(), json.dumps(known)))
@@ -133,6 +134,7 @@ class Store:
         return {new: self._sql(query, (old,)).fetchone()[0] for old, new in names.items()}
 
     def put_retest(self, name: str, data: bytes, files: Files) -> None:
+        self._upgrade()
         self._sql("INSERT OR REPLACE INTO retests VALUES (?, ?)", (name, data))
         self._put_files(files)
 
@@ -171,10 +173,7 @@ def transaction(folder: Path, *, write: bool = False) -> Iterator[Store]:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             _check_format(connection, path)
-            store = Store(connection)
-            if write:
-                store.upgrade()
-            yield store
+            yield Store(connection)
             connection.execute("COMMIT")
     except (sqlite3.Error, UnicodeDecodeError) as error:
         full = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")

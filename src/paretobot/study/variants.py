@@ -102,10 +102,18 @@ class Resolver:
         # A number is labelled as its setting holds it, so that 1 and 1.0 are one value.
         flat = flatten(recipe.settings)
         labels = {axis: flat[axis] if isinstance(flat.get(axis), int | float) else v for axis, v in labels.items()}
-        traits = recipe.task.noisy, search.saved is not None, recipe.runs_users_code
-        confirmable = recipe.task.noisy or bool(recipe.task.reference_settings())
-        about = *traits, confirmable, list(choices), simulator.engine()
-        return Variant(_digest(recipe.settings), json.loads(json.dumps(labels)), recipe.settings, budgets, *about)
+        return Variant(
+            _digest(recipe.settings),
+            json.loads(json.dumps(labels)),
+            recipe.settings,
+            budgets,
+            noisy=recipe.task.noisy,
+            resumable=search.saved is not None,
+            runs_users_code=recipe.runs_users_code,
+            confirmable=recipe.task.noisy or bool(recipe.task.reference_settings()),
+            automatic=list(choices),
+            engine=simulator.engine(),
+        )
 
 
 def _problem_key(settings: Table) -> str:

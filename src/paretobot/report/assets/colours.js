@@ -37,7 +37,7 @@ function colourings({ points, seeds, swept }) {
   const seedOfRun = seeds.map((seed) => distinct.indexOf(seed));
   const bySeed = byCategory("seed", distinct, (point) => seedOfRun[points.run[point]]);
   const { verdicts } = points;
-  const trust = [COLOURS.palette[0], COLOURS.grey, COLOURS.palette[1]];
+  const trust = [COLOURS.palette[0], COLOURS.grey, COLOURS.palette[1], COLOURS.palette[2]];
   const byVerdict = {
     name: "confirmation",
     of: (point) => trust[verdicts.of[point]],

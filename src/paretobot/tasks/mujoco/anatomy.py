@@ -24,6 +24,16 @@ def base_of(model: Model) -> int:
     return int(model.jnt_bodyid[roots == np.bincount(roots).argmax()][0])
 
 
+def height_address(model: Model, base: int) -> int | None:
+    """The entry of qpos that lifts the whole robot, if it has one."""
+    for joint in np.flatnonzero(model.jnt_bodyid == base):
+        if model.jnt_type[joint] == Joint.mjJNT_FREE:
+            return int(model.jnt_qposadr[joint]) + 2
+        if model.jnt_type[joint] == Joint.mjJNT_SLIDE and model.jnt_axis[joint, 2] == 1:
+            return int(model.jnt_qposadr[joint])
+    return None
+
+
 def bodies_of(model: Model, base: int) -> Array:
     return np.flatnonzero(model.body_rootid == model.body_rootid[base])
 

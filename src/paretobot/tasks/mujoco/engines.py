@@ -1,14 +1,19 @@
 """Choosing between lanes and MuJoCo itself."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.physics.coverage import not_covered
 from paretobot.tasks.mujoco.agreement import TOLERANCE, mujoco_steps, step_errors
+from paretobot.tasks.mujoco.anatomy import posed
 from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.lane_engine import LaneEngine
+from paretobot.tasks.mujoco.log import silenced
+from paretobot.tasks.mujoco.rig import Rig
 from paretobot.tasks.mujoco.rules import Layout, Plan
 from paretobot.tasks.mujoco.shaping import Shaper
 from paretobot.tasks.mujoco.variation import Variation
@@ -18,8 +23,9 @@ if TYPE_CHECKING:
 
 MOST_MISSES = 0.05
 """The share of the short comparison's steps that may be off. At the very edge of a contact, rounding decides."""
+FURTHEST_START = 10.0
 _objections: dict[bytes, str | None] = {}
-"""By compiled model, as a sweep may have thousands of controllers for one."""
+"""By robot, as a sweep may have thousands of controllers for one."""
 
 
 class Choice(NamedTuple):
@@ -33,7 +39,7 @@ def choose_engine(
     """`sensors` are those of the model's that are read."""
     if task.engine == "mujoco":
         return Choice(None, "task.engine asks for it")
-    if gap := not_covered(shaper.rig.model, sensors):
+    if gap := not_covered(shaper.rig.model, sensors) or _too_far_out(shaper.rig):
         if task.engine == "lanes":
             raise ParetobotError(f"task.engine: lanes do not cover {gap}. Use auto, or mujoco.")
         return Choice(None, f"lanes do not cover {gap}")
@@ -42,19 +48,27 @@ def choose_engine(
     )
     if task.engine == "lanes":
         return Choice(lanes)
-    if lanes.identity not in _objections:
-        _objections[lanes.identity] = _compare(lanes, shaper, disturbances, plan)
-    objection = _objections[lanes.identity]
+    # The comparison is in the first episode, with any body at the middle of its ranges.
+    body = shaper.body
+    bodies = (body.low + body.high)[None] / 2 if body.blocks else None
+    numbers = lanes.variation.numbers_of(bodies)
+    key = lanes.identity + numbers.varied[0].tobytes() + repr((shaper.rig.start.tolist(), shaper.rig.motors)).encode()
+    if key not in _objections:
+        rig = shaper.rig if bodies is None else shaper.shaped(bodies[0])
+        steps = mujoco_steps(replace(rig, model=disturbances.applied(rig.model, 0)))
+        _objections[key] = _objection(step_errors(lanes, bodies, plan, steps) if len(steps.states) else np.empty(0))
+    objection = _objections[key]
     return Choice(None, objection) if objection else Choice(lanes)
 
 
-def _compare(lanes: LaneEngine, shaper: Shaper, disturbances: Disturbances, plan: Plan) -> str | None:
-    """What speaks against lanes after a few steps in the first episode, with any body at the middle of its ranges."""
-    body = shaper.body
-    bodies = (body.low + body.high)[None] / 2 if body.blocks else None
-    rig = shaper.rig if bodies is None else shaper.shaped(bodies[0])
-    steps = mujoco_steps(disturbances.applied(rig.model, 0), rig.start, rig.motors)
-    errors = step_errors(lanes, bodies, plan, steps) if len(steps.states) else np.empty(0)
+def _too_far_out(rig: Rig) -> str | None:
+    """float32 resolves a millionth of a metre only near the origin."""
+    with silenced():
+        place = posed(rig.model, rig.start).xpos[rig.base]
+    return f"robots that start over {FURTHEST_START:g} m from the origin" if abs(place).max() > FURTHEST_START else None
+
+
+def _objection(errors: Array) -> str | None:
     if not len(errors):
         return "the robot explodes or touches itself at once, so lanes could not be compared with it"
     misses = np.mean(~(errors < TOLERANCE))

@@ -15,7 +15,7 @@ from paretobot.physics.model import digest
 from paretobot.tasks.mujoco.lane_trials import Arguments, Robot, run_trials
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rules import Layout, Plan
-from paretobot.tasks.mujoco.variation import Variants, Variation
+from paretobot.tasks.mujoco.variation import LaneNumbers, Variation
 
 
 class LaneEngine:
@@ -29,7 +29,11 @@ class LaneEngine:
     @functools.cached_property
     def identity(self) -> bytes:
         """Equal for two engines only if they are the same code."""
-        return b"trials" + digest(self.robot.model, self.robot.varied) + repr(self.robot[2:]).encode()
+        return (
+            b"trials"
+            + digest(self.robot.model, self.robot.varied)
+            + repr(self.robot._replace(model=None, varied={})).encode()
+        )
 
     @functools.cached_property
     def _kernel(self) -> Kernel:
@@ -37,23 +41,25 @@ class LaneEngine:
 
     def run(self, policy: Policy, bodies: Array | None, plan: Plan, recording: Recording) -> None:
         """Run all the trials of a batch."""
-        variants = self.variation.variants(bodies)
-        chosen = np.arange(len(policy.weights) * plan.episodes) % len(variants.numbers)
-        recording.masses[:], recording.sizes[:] = variants.masses[chosen], variants.sizes[chosen]
+        numbers = self.variation.numbers_of(bodies)
+        chosen = np.arange(len(policy.weights) * plan.episodes) % len(numbers.varied)
+        recording.masses[:], recording.sizes[:] = numbers.masses[chosen], numbers.sizes[chosen]
         starts = np.zeros((len(chosen), self.robot.model.nq + self.robot.model.nv), np.float32)
-        starts[:, : self.robot.model.nq] = variants.starts[chosen]
-        self.run_from(starts, variants, chosen, policy, plan, recording)
+        starts[:, : self.robot.model.nq] = numbers.starts[chosen]
+        self.run_from(starts, numbers, chosen, policy, plan, recording)
 
     def run_from(
-        self, starts: Array, variants: Variants, chosen: Array, policy: Policy, plan: Plan, recording: Recording
+        self, starts: Array, numbers: LaneNumbers, chosen: Array, policy: Policy, plan: Plan, recording: Recording
     ) -> None:
-        """`starts` has each trial's qpos and qvel, and `chosen` its variant."""
+        """`starts` has each trial's qpos and qvel, and `chosen` its row of the numbers."""
         at, weights = self.robot.layout, np.ascontiguousarray(policy.weights, np.float32)
         base = at.positions + 3 * self.robot.base
         poses = any(
             at.positions <= source < at.gravity and not base <= source < base + 3 for source in recording.sources
         )
-        room = aligned_zeros(weights.shape[1] + policy.units + at.queue + plan.queue_length * at.motors, self.width)
+        lane_rows = aligned_zeros(
+            weights.shape[1] + policy.units + at.queue + plan.queue_length * at.motors, self.width
+        )
         with step_of(policy, self.width) as step:
             self._kernel(
                 Arguments(
@@ -62,12 +68,12 @@ class LaneEngine:
                     len(starts),
                     starts,
                     chosen,
-                    variants.numbers,
+                    numbers.varied,
                     weights,
                     weights.shape[1],
                     policy.units,
                     step,
                     int(poses),
-                    room,
+                    lane_rows,
                 )
             )

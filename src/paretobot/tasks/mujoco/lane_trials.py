@@ -37,17 +37,17 @@ class Arguments(NamedTuple):
     count: Index
     starts: Any
     """(trial, nq + nv)"""
-    variants: Any
+    chosen: Any
     """(trial,) Which row of `variations` it has."""
     variations: Any
-    """(variant, number) The model's entries that differ between lanes."""
+    """(row, number) The model's entries that differ between lanes."""
     weights: Any
     """(genome, weight)"""
     weight_count: Index
     unit_count: Index
     step: Step
     wants_poses: Index
-    room: Any
+    lane_rows: Any
     """Rows for the weights, the units and the trials' memory, in that order."""
 
 
@@ -66,7 +66,7 @@ class _Lanes:
     def __init__(self, robot: Robot, given: Arguments) -> None:
         self._robot, self._given, self._at = robot, given, robot.layout
         self._sizes = robot.model.nq, robot.model.nv
-        self._weights = given.room.as_rows()
+        self._weights = given.lane_rows.as_rows()
         self._units = self._weights.at(given.weight_count)
         self._memory = self._units.at(given.unit_count)
         self._varied_count = sum(int(mask.sum()) for mask in robot.varied.values())
@@ -77,14 +77,16 @@ class _Lanes:
         self._lagging = [sensor for sensor in robot.sensors if is_lagging(robot.model, sensor)]
         # A lagging sensor's first reading needs the forces at the start. So a lane first takes a step that only
         # `primes` those readings, and then goes back to the start.
-        self._flags = rows(2)
-        self._flags[:] = [0.0, 0.0]
+        self._primes, self._primed = Variable(False, Kind.BOOL), Variable(False, Kind.BOOL)
         self._lag = rows(robot.model.nsensordata)
         self._memory[self._at.running] = 0.0
+        # A user's step meets only real genomes, even in lanes that never get a trial.
+        for index in loop(0, given.weight_count):
+            self._weights[index] = given.weights[index]
 
     @property
     def _priming(self) -> Mask:
-        return self._flags[0] > 0 if self._lagging else False
+        return self._primes.value if self._lagging else False
 
     def has_work(self) -> Mask:
         return any_lane(self.active()) | (self._next.value < self._given.count)
@@ -92,18 +94,18 @@ class _Lanes:
     def can_go_on(self) -> Mask:
         """Whether another control step is due, before any lane needs attention."""
         idle = any_lane(negated(self.active())) & (self._next.value < self._given.count)
-        return any_lane(self.active()) & negated(idle | any_lane(self._flags[1] > 0))
+        return any_lane(self.active()) & negated(idle | any_lane(self._primed.value))
 
     def refill(self) -> Mask:
         """Returns the lanes that now stand at the start of a trial."""
         given, fresh = self._given, rows(1)
-        fresh[0] = self._flags[1]
+        fresh[0] = where(self._primed.value, 1.0, 0.0)
         for lane in each_lane(negated(self.active())):
             with when(self._next.value < given.count):
                 self._numbers[lane] = number = self._next.value
                 self._next.value += 1
                 genome = given.weights.at(number // given.plan.episodes * given.weight_count)
-                variation = given.variations.at(given.variants[number] * self._varied_count)
+                variation = given.variations.at(given.chosen[number] * self._varied_count)
                 for index in loop(0, given.weight_count):
                     self._weights.lane(lane)[index] = genome[index]
                 for index in loop(0, self._varied_count):
@@ -112,7 +114,7 @@ class _Lanes:
         for lane in each_lane(fresh[0] > 0):
             self._put_at_start(lane)
         if self._lagging:
-            self._flags[:] = [where(self._flags[1] > 0, 0.0, fresh[0]), 0.0]
+            self._primes.value, self._primed.value = (fresh[0] > 0) & negated(self._primed.value), False
             self._memory[self._at.running] = where(self._priming, 0.0, self._memory[self._at.running])
         return fresh[0] > 0
 
@@ -138,7 +140,7 @@ class _Lanes:
             self._state[:] = np.concatenate(state)
             self._trial.account(zip(torques, state.qvel, strict=True), Kind.FLOAT)
             self._tick.value += 1
-        self._flags[1] = self._flags[0]
+        self._primed.value = self._priming
 
     def active(self) -> Mask:
         return self._trial.running | self._priming
@@ -176,7 +178,7 @@ class _Lanes:
         rest = self._given.plan.ranges.column(2, 3)[: self._at.motors]
         return where(self._priming, rest, commands)
 
-    def feel(self, forward: Forward) -> None:
+    def read_forces(self, forward: Forward) -> None:
         later = self._priming & (self._substep > 0)
         for sensor in self._lagging:
             own = self._lag.at(self._model.sensor_adr[sensor])

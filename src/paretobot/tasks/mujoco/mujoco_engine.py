@@ -72,13 +72,15 @@ class _Arguments(NamedTuple):
     step: Step
     weights: _Matrix
     units: _Matrix
-    counters: Any
-    """The number of the next physics step, in; and how many trials still run, out."""
+    tick: Any
+    """(1,) The number of the next physics step."""
+    running: Any
+    """(1,) Gets how many trials still run."""
 
 
 def _between_steps(given: _Arguments) -> None:
     """Before each physics step, and once after the last."""
-    at, plan, live, tick = given.layout, given.plan, given.live, given.counters[0]
+    at, plan, live, tick = given.layout, given.plan, given.live, given.tick[0]
     deciding, motors = equal(tick % plan.substeps, 0), at.motors
 
     def trial_of(sim: Index) -> tuple[Trial, Buffer]:
@@ -99,7 +101,7 @@ def _between_steps(given: _Arguments) -> None:
     with when(deciding):
         for block in loop(0, (given.count + BLOCK - 1) // BLOCK):
             given.step.take(given.weights.row(block), given.units.row(block))
-    given.counters[1] = 0
+    given.running[0] = 0
     for sim in loop(0, given.count):
         trial, units = trial_of(sim)
         with when(trial.running):
@@ -107,7 +109,7 @@ def _between_steps(given: _Arguments) -> None:
                 trial.send(units, tick)
             trial.actuate(tick)
             _copy(given.memory.row(sim).at(at.commands), live.state.row(sim).at(given.commands), motors)
-            given.counters[1] += 1
+            given.running[0] += 1
 
 
 def _close_physics_step(given: _Arguments, sim: Index, trial: Trial, tick: Index) -> None:
@@ -178,7 +180,8 @@ class MujocoEngine:
     ) -> None:
         at, count, state = self._layout, len(trials), mujoco.mjtState
         metered = not recording.sources.isdisjoint((at.work, at.heat))
-        memory, counters = np.zeros((count, at.queue + plan.queue_length * at.motors)), np.zeros(2, np.int64)
+        memory = np.zeros((count, at.queue + plan.queue_length * at.motors))
+        tick, running = np.zeros((2, 1), np.int64)
         outputs = map(batch.bind, ("sensordata", "xpos", "xquat", "qfrc_actuator" if metered else "xpos"))
         between_steps = _BETWEEN_STEPS.bound(
             _Arguments(
@@ -197,7 +200,8 @@ class MujocoEngine:
                 step,
                 _Matrix.of(brains.weights),
                 _Matrix.of(brains.units),
-                counters,
+                tick,
+                running,
             )
         )
         ids = np.arange(count, dtype=np.int32)
@@ -212,12 +216,12 @@ class MujocoEngine:
         stride = 1 if metered or watched or plan.delay or plan.slew < math.inf else plan.substeps
         between_steps()
         stepping = count
-        while counters[1]:
-            if counters[1] != stepping:
+        while running[0]:
+            if running[0] != stepping:
                 sound = (memory[:, at.running] > 0) & (memory[:, at.broken] == 0)
-                ids, stepping = np.flatnonzero(sound).astype(np.int32), counters[1]
-            counters[0] += stride
-            stage = _STALE if counters[0] % plan.substeps and not watched else _FRESH
+                ids, stepping = np.flatnonzero(sound).astype(np.int32), running[0]
+            tick[0] += stride
+            stage = _STALE if tick[0] % plan.substeps and not watched else _FRESH
             try:
                 batch.step(None if len(ids) == batch.nsim else ids, stride, stage)
             except SimulationError as error:

@@ -13,6 +13,7 @@ from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError, unknown
 from paretobot.core.files import Files
 from paretobot.core.ports import Motor
+from paretobot.physics.pairs import colliding_pairs
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.anatomy import Geom, Joint, Model, Spec
 from paretobot.tasks.mujoco.log import silenced_compiler
@@ -102,6 +103,8 @@ def _rig(spec: Spec, task: "Mujoco", is_urdf: bool) -> Rig:
     spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
 
     model = spec.compile()
+    if task.self_contact == "end" and model.njnt > 2 and not colliding_pairs(model)[1]:
+        notes.append("Its file lets none of its links collide with each other, so no trial ends for that.")
     sensors = {foot: model.sensor(sensor).id for foot, sensor in feet.items()}
     motors, rest = motor_ports(model, start, task.motors.span)
     return Rig(spec, model, model.body(base_name).id, start, motors, rest, sensors, own_sensors, substeps, notes)

@@ -202,7 +202,7 @@ class Trial:
             memory[at.observation + sense] = memory[plan.senses[sense]]
         self._add_noise(memory.at(at.observation), at.senses, plan.sensor_noise, plan.has_sensor_noise)
         for sense in loop(0, at.senses):
-            units[sense] = memory[at.observation + sense]
+            units[sense] = where(self.running, memory[at.observation + sense], 0.0)
 
     def send(self, units: Buffer, tick: Index) -> None:
         """Put the controller's action on its way to the motors. `tick` counts the engine's physics steps."""

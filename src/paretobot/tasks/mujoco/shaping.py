@@ -12,7 +12,7 @@ from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.tasks.body import Body, Entry, Kind
 from paretobot.tasks.mujoco import anatomy
-from paretobot.tasks.mujoco.anatomy import Joint, Model
+from paretobot.tasks.mujoco.anatomy import Model
 from paretobot.tasks.mujoco.links import Change, Edit, Link, replace_meshes
 from paretobot.tasks.mujoco.log import silenced_compiler
 from paretobot.tasks.mujoco.motors import motor_ports
@@ -171,12 +171,14 @@ class Shaper:
                     models.append(self._spec.compile())
                 except ValueError as error:
                     raise ParetobotError(f"A body cannot be made: {' '.join(str(error).split())}") from None
-            return Builds(models, *self.stood(*anatomy.bounds(models, self._data, self.usual.start, self.geoms)))
+            return Builds(
+                models, *self.starts_and_sizes(*anatomy.bounds(models, self._data, self.usual.start, self.geoms))
+            )
 
-    def stood(self, low: Array, high: Array) -> tuple[Array, Array]:
+    def starts_and_sizes(self, low: Array, high: Array) -> tuple[Array, Array]:
         """Each body's start and size, from the box round it. It starts as far above the ground as the file's does."""
         starts = np.tile(self.usual.start, (len(low), 1))
-        if (height := _height_address(self.usual.model, self.usual.base)) is not None:
+        if (height := anatomy.height_address(self.usual.model, self.usual.base)) is not None:
             starts[:, height] += self._depth - low[:, 2]
         return starts, _size(low, high)
 
@@ -215,13 +217,3 @@ def _strained(model: Model, qpos: Array) -> set[str]:
     lengths, (low, high) = anatomy.posed(model, qpos).ten_length, model.tendon_range.T
     past = model.tendon_limited & ((lengths < low - 1e-9) | (lengths > high + 1e-9))
     return {anatomy.name_of(model, "tendon", tendon) for tendon in np.flatnonzero(past).tolist()}
-
-
-def _height_address(model: Model, base: int) -> int | None:
-    """The entry of qpos that lifts the whole robot, if it has one."""
-    for joint in np.flatnonzero(model.jnt_bodyid == base):
-        if model.jnt_type[joint] == Joint.mjJNT_FREE:
-            return int(model.jnt_qposadr[joint]) + 2
-        if model.jnt_type[joint] == Joint.mjJNT_SLIDE and model.jnt_axis[joint, 2] == 1:
-            return int(model.jnt_qposadr[joint])
-    return None

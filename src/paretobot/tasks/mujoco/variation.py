@@ -26,10 +26,11 @@ _FOLLOWERS = ("actuator_ctrlrange", "actuator_biasprm", "body_mass", "body_inert
 _MESH_FIELDS = ("geom_stretch", "geom_shift")
 
 
-class Variants(NamedTuple):
+class LaneNumbers(NamedTuple):
     """Each has a row for every episode of every body."""
 
-    numbers: Array
+    varied: Array
+    """The model's entries that differ between lanes."""
     starts: Array
     """qpos."""
     masses: Array
@@ -59,13 +60,13 @@ class Variation:
             self.varied |= {name: np.ones(getattr(model, name).shape, bool) for name in _DERIVED}
             self.varied["body_invweight0"][:, 1] = self.varied["body_invweight0"][0] = False
 
-    def variants(self, bodies: Array | None) -> Variants:
+    def numbers_of(self, bodies: Array | None) -> LaneNumbers:
         """For (body, trait) values, or for the one body."""
-        return self._of_one_body if bodies is None else self._variants(self._edited(bodies), len(bodies))
+        return self._of_one_body if bodies is None else self._completed(self._edited(bodies), len(bodies))
 
     @functools.cached_property
-    def _of_one_body(self) -> Variants:
-        return self._variants(self._edited(np.empty((1, 0))), 1)
+    def _of_one_body(self) -> LaneNumbers:
+        return self._completed(self._edited(np.empty((1, 0))), 1)
 
     def _edited(self, bodies: Array) -> State:
         """(body, ...) for each field that varies."""
@@ -77,7 +78,7 @@ class Variation:
             fields |= {name: np.array([getattr(model, name) for model in compiled]) for name in self._followers}
         return fields
 
-    def _variants(self, fields: State, bodies: int) -> Variants:
+    def _completed(self, fields: State, bodies: int) -> LaneNumbers:
         shaper, disturbances, model = self._shaper, self._disturbances, self.model
         owners, episodes = np.divmod(np.arange(bodies * disturbances.count), disturbances.count)
         fields = {name: values[owners] for name, values in fields.items()}
@@ -93,9 +94,9 @@ class Variation:
             batch = self._weighed(fields, len(owners))
             fields |= {name: batch.expand(name)[: len(owners)] for name in _DERIVED}
             if self._evolves:
-                starts, sizes = shaper.stood(*self._bounds(batch, *map(field, ("geom_size", *_MESH_FIELDS))))
+                starts, sizes = shaper.starts_and_sizes(*self._bounds(batch, *map(field, ("geom_size", *_MESH_FIELDS))))
         starts = disturbances.starts(starts, field("jnt_range"), episodes)
-        return Variants(packed(self.varied, fields, len(owners)), starts, masses, sizes)
+        return LaneNumbers(packed(self.varied, fields, len(owners)), starts, masses, sizes)
 
     def _weighed(self, fields: State, count: int) -> Batch:
         """This thread's batch, whose first `count` models have those fields and what MuJoCo derives from them."""
@@ -112,7 +113,7 @@ class Variation:
         return batch
 
     def _bounds(self, batch: Batch, sizes: Array, stretches: Array, shifts: Array) -> tuple[Array, Array]:
-        """The box round each variant in the start pose, as `anatomy.bounds` gives it for compiled models."""
+        """The box round each body in the start pose, as `anatomy.bounds` gives it for compiled models."""
         model, count, geoms = self.model, len(sizes), self._shaper.geoms
         outputs = [batch.bind(name) for name in ("geom_xpos", "geom_xmat", "xpos", "xmat")]
         batch.bind("qpos")[:] = self._shaper.usual.start
