@@ -79,10 +79,13 @@ def test_a_swimmers_whole_trial_is_alike_on_both_engines():
         ("walker", A1 | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}),
         ("quadruped", AS_IT_IS | {"task.robot": "gymnasium:humanoid.xml", "task.fall_angle": 100.0}),
         ("quadruped", AS_IT_IS | {"task.robot": "robot.xml", "task.steps": 40}),
+        # Only some lanes' contacts are stiff enough to have their solution refined.
+        ("hexapod", {"task.robot": "slippery.xml", "task.steps": 30, "task.noise": {"episodes": 3, "friction": 0.6}}),
     ],
 )
 def test_a_score_is_the_same_alone_in_any_batch_in_replay_and_at_either_width(monkeypatch, experiment, overrides):
     written("robot.xml", random_robot(4))
+    written("slippery.xml", ROBOTS["hexapod"].read_text().replace('friction="0.8"', 'friction="0.25"'))
     problem = load(experiment, overrides)
     genomes = problem.sample(50, seed=0)
     rows = problem.rows(genomes)

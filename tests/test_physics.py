@@ -8,6 +8,7 @@ from random_robots import SHAPES, random_robot
 from stepping import AS_IT_IS, PYBULLET, assert_agrees, errors, evolved, load, steps_met
 
 from paretobot.physics import solver
+from paretobot.tasks.mujoco import ROBOTS as FILES
 from paretobot.tasks.mujoco.agreement import Steps
 
 GYMNASIUM = ["ant", "hopper", "walker2d", "humanoid"]
@@ -106,6 +107,14 @@ PAIRED = """<mujoco><option cone="{cone}"><flag {flag}="disable"/></option><worl
 def test_listed_pairs_and_flags(cone, flag):
     problem = load("quadruped", AS_IT_IS | {"task.robot": written("robot.xml", PAIRED.format(cone=cone, flag=flag))})
     assert_agrees(problem, steps_met(problem, problem.sample(5, seed=0)))
+
+
+@pytest.mark.parametrize(("friction", "impratio"), [(0.05, 1), (0.5, 100)])
+def test_slippery_pyramids_which_are_very_stiff(friction, impratio):
+    text = FILES["teo-quadruped"].read_text().replace("<option", f'<option impratio="{impratio}"')
+    text = text.replace('name="ground"', f'name="ground" priority="1" friction="{friction}"')
+    problem = load("quadruped", AS_IT_IS | {"task.robot": written("robot.xml", text)})
+    assert_agrees(problem, steps_met(problem, problem.sample(10, seed=0)))
 
 
 EVERYTHING = {kind: {"sets": kind, "range": [0.9, 1.1]} for kind in ("length", "size", "mass", "travel", "strength")}

@@ -21,11 +21,12 @@ from paretobot.lanes.flow import Variable, loop, when
 from paretobot.lanes.memory import Buffer
 from paretobot.lanes.tables import Records
 from paretobot.lanes.values import Kind, Mask, Number, maximum, negated, where
-from paretobot.physics.articulated import factor_and_solve, outward
+from paretobot.physics.articulated import Accelerations, factor_and_solve, outward, solve
 from paretobot.physics.constraints import Constraint, Point
 from paretobot.physics.coupling import COUPLING_ARRAYS, Linearised, with_couplings
 from paretobot.physics.dynamics import Forces, Inertias
 from paretobot.physics.model import Model
+from paretobot.physics.spatial import identity
 from paretobot.physics.system import System
 
 WHOLE_ROUNDS, _MAX_ROUNDS, _MAX_SEARCHES = 10, 60, 12
@@ -34,6 +35,8 @@ _TOLERANCE = 3e-5
 _RELATIVE_TOLERANCE = 1e-4
 _FLAT_ENOUGH = 0.05
 """A search ends where the cost's slope is this share of its slope at the start."""
+_STIFF = 500.0
+"""A contact this many times as stiff as its body is heavy swamps that mass in float32, so the solution is refined."""
 _ARRAYS = 4
 
 
@@ -61,6 +64,12 @@ class _Progress:
     def goal(self, point: Point) -> None:
         self._notes.at(2 * self._rows)[:] = point
 
+    def at_solution(self, system: System) -> Point:
+        """Its residual at the accelerations that the system holds, and its linear force there."""
+        force, stiffness = self.constraint.force(*self.start)
+        reached = system.along(self.constraint) - self.constraint.reference
+        return Point(reached, force - stiffness(reached - self.start.residual))
+
     def linearised(self) -> Linearised:
         return Linearised(self.constraint, self.start, self._notes.at(_ARRAYS * self._rows))
 
@@ -87,17 +96,19 @@ def constrained_acceleration(
     coupled = [records for records in lists if len(records.example.ends()) > 1]
     for records in lists:
         records.reserve_notes(len(records.example.reference) * (_ARRAYS + COUPLING_ARRAYS * (records in coupled)))
-    system = System(model, axes)
+    single = [records for records in lists if records not in coupled]
+    system, stiff = System(model, axes), Variable(False, Kind.BOOL)
     system.accelerate(outward(model, axes, lambda dof, _: last[dof]))
     for each in _each(lists):
         # Residuals change less than accelerations do, so the first guess undoes what damping has done to the reference.
         residual = system.along(each.constraint) * (1 - each.constraint.damper * age) - each.constraint.reference
         each.start = Point(residual, residual * 0.0)
+        stiff.value |= _is_stiff(each.constraint)
 
     answer, unsettled = Variable(last), Variable(True, Kind.BOOL)
     for round_number in loop(0, _MAX_ROUNDS, unsettled):
         system.loosen()
-        for each in _each([records for records in lists if records not in coupled]):
+        for each in _each(single):
             start, constraint = each.start, each.constraint
             force, stiffness = constraint.force(*start)
             system.stiffen(constraint.ends()[0], stiffness, force + stiffness(start.residual + constraint.reference))
@@ -106,6 +117,11 @@ def constrained_acceleration(
         )
         system.accelerate(solution)
         answer.value = solution.joints
+        with when(stiff.value):
+            left = _unbalanced(system, single, inertias, forces, solution)
+            correction = solve(model, axes, factors, left)
+            system.correct(correction, stiff.value)
+            answer.value = where(stiff.value, answer.value + correction.joints, answer.value)
         if coupled:
             with when(sum(records.length for records in coupled) > 0):
                 linearised = lambda: (each.linearised() for each in _each(coupled))  # noqa: E731
@@ -125,15 +141,32 @@ def constrained_acceleration(
     return answer.value
 
 
+def _is_stiff(constraint: Constraint) -> Mask:
+    if not constraint.ends()[0].on_body:
+        return False
+    pressed = -identity(len(constraint.reference))[0]
+    return constraint.force(pressed)[0][0] * constraint.mobility()[0] > _STIFF
+
+
+def _unbalanced(
+    system: System, lists: list[Records[Any]], inertias: Inertias, forces: Forces, solution: Accelerations
+) -> Forces:
+    """What rounding left over: all the forces at a round's solution, less those that its accelerations take."""
+    system.clear_pushes()
+    for each in _each(lists):
+        system.push(each.constraint, each.at_solution(system).applied)
+    pushes = system.pushes()
+    bodies = {b: pushes.bodies[b] + forces.bodies[b] - inertias.bodies[b] @ a for b, a in solution.bodies.items()}
+    return Forces(bodies, pushes.joints + forces.joints - inertias.joints * solution.joints)
+
+
 def _note_goals(system: System, lists: list[Records[Any]]) -> Number:
     """Returns the greatest acceleration that a linear force's error there could cause."""
     error = Variable(0.0)
     for each in _each(lists):
-        constraint, start = each.constraint, each.start
-        force, stiffness = constraint.force(*start)
-        reached = system.along(constraint) - constraint.reference
-        linear, true = force - stiffness(reached - start.residual), constraint.force(reached)[0]
-        each.goal = Point(reached, linear)
+        constraint = each.constraint
+        each.goal = reached, linear = each.at_solution(system)
+        true = constraint.force(reached)[0]
         misses = abs(true - linear) - abs(true) * _RELATIVE_TOLERANCE
         error.value = maximum(error.value, misses @ constraint.mobility())
     return error.value

@@ -4,7 +4,7 @@ import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.lanes.memory import rows, shared
-from paretobot.lanes.values import Index, is_zero
+from paretobot.lanes.values import Index, Mask, is_zero, where
 from paretobot.physics.articulated import Accelerations
 from paretobot.physics.constraints import Constraint, End, Stiffness
 from paretobot.physics.dynamics import Forces, Inertias
@@ -82,6 +82,16 @@ class System:
             self._bodies.set_acceleration(body, acceleration)
         for dof in self._dofs:
             self._joints.set_acceleration(dof, accelerations.joints[dof, None])
+
+    def correct(self, more: Accelerations, lanes: Mask) -> None:
+        """Add to the accelerations in some lanes."""
+        for parts, changes in (
+            (self._bodies, more.bodies),
+            (self._joints, {d: more.joints[d, None] for d in self._dofs}),
+        ):
+            for part, change in changes.items():
+                before = parts.acceleration(part)
+                parts.set_acceleration(part, where(lanes, before + change, before))
 
     def along(self, constraint: Constraint) -> Array:
         """The accelerations that were last set, in a constraint's rows."""
