@@ -4,14 +4,13 @@ Set MENAGERIE to a checkout of MuJoCo Menagerie to include its Go1 and OP3.
 """
 
 import functools
-import os
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pybullet_data
-from timing import main, paretobot, row, timed
+from timing import MENAGERIE, main, paretobot, row, timed
 
 import paretobot as pb
 from paretobot.analysis.verdicts import PASSED, confirmed_scores, verdicts
@@ -20,10 +19,8 @@ from paretobot.study.retests import stored_confirmation
 
 PYBULLET = Path(pybullet_data.getDataPath())
 FILES = {"a1.urdf": PYBULLET / "a1/a1.urdf", "mini_cheetah.urdf": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}
-if menagerie := os.environ.get("MENAGERIE"):
-    FILES |= {"Go1": Path(menagerie, "unitree_go1/scene.xml"), "OP3": Path(menagerie, "robotis_op3/scene.xml")}
 ROBOTS = {name: (name, {}) for name in ("quadruped", "hexapod", "swimmer", "half-cheetah")}
-ROBOTS |= {name: ("walker", {"task.robot": path}) for name, path in FILES.items()}
+ROBOTS |= {name: ("walker", {"task.robot": path}) for name, path in (FILES | MENAGERIE).items()}
 NOISE = {"episodes": 2, "sensors": 0.02, "motors": 0.02, "starts": 0.02, "mass": 0.1, "friction": 0.2}
 BODY = {"links": {"sets": "length", "range": [0.98, 1.02]}}
 ENGINES = "lanes", "mujoco"

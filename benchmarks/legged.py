@@ -1,4 +1,4 @@
-"""The quadruped against bare physics and a Python loop: python benchmarks/legged.py [SECTION]..."""
+"""The `mujoco` engine against bare physics and a Python loop, and gaits: python benchmarks/legged.py [SECTION]..."""
 
 import tempfile
 from pathlib import Path
@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 import pybullet_data
 from mujoco.batch import Batch
-from timing import fastest, main, paretobot, row
+from timing import MENAGERIE, fastest, main, paretobot, row
 
 import paretobot as pb
 
@@ -18,6 +18,7 @@ ROBOTS = [
     GYMNASIUM / "half_cheetah.xml",
     PYBULLET / "quadruped/spirit40.urdf",
     PYBULLET / "a1/a1.urdf",
+    *MENAGERIE.values(),
 ]
 REPEATS = 15
 
@@ -39,7 +40,7 @@ def python_loop(model, genomes):
 
 
 def evaluation():
-    experiment = pb.Experiment.load("quadruped")
+    experiment = pb.Experiment.load("quadruped", {"task.engine": "mujoco"})
     problem = experiment.problem(threads=1)
     genomes, model = problem.sample(30, seed=0), problem.task.model
     controls = problem.trace(genomes, ["action"], 500)["action"][:, 0].astype(float)
@@ -62,22 +63,6 @@ def evaluation():
     row("Against a Python loop over `mj_step`", f"{loop:.1f} µs a step: {loop / ours:.2f}x")
 
 
-def cores():
-    """A run's own time, as its budget counts it, and the whole process."""
-    paretobot("run", "quadruped", "--set", "budget.generations=1")
-    for generations in (20, 100):
-        own, whole = [], []
-        for count in (1, 2):
-            with tempfile.TemporaryDirectory() as folder:
-                budget = f"budget.generations={generations}"
-                whole.append(paretobot("run", "quadruped", "--set", budget, "--out", folder, cores=count).seconds)
-                own.append(pb.Study(folder).runs[0].progress.seconds)
-        result = (
-            f"{own[1]:.1f} s against {own[0]:.1f} s: {own[0] / own[1]:.2f}x; whole process {whole[0] / whole[1]:.2f}x"
-        )
-        row(f"One run of {generations} generations, two cores against one", result)
-
-
 def distance():
     with tempfile.TemporaryDirectory() as folder:
         best = pb.run("quadruped", seeds=10, out=folder, quiet=True).front().groupby("seed").distance.max()
@@ -85,13 +70,14 @@ def distance():
 
 
 def walkers():
+    """The whole command, with its own budget. The gait is the furthest that passed its confirmation."""
     for robot in ROBOTS:
         with tempfile.TemporaryDirectory() as folder:
-            study = pb.run("walker", {"task.robot": robot, "budget.seconds": 120}, out=folder, quiet=True)
-            best = study.pick(best="distance")
-        result = f"{best.distance:.1f} m, {best.body_lengths:.1f} body lengths, upright {best.upright:.2f}"
-        row(f"`walker` on `{robot.name}`, 120 s", result)
+            seconds = paretobot("run", "walker", "--set", f"task.robot={robot}", "--out", folder).seconds
+            best = pb.Study(folder).pick(best="distance")
+        result = f"{best.distance_confirmed:.1f} m, {best.body_lengths:.1f} body lengths, {best.confirmation}"
+        row(f"`walker` on `{robot.parent.name}/{robot.name}`", f"{seconds:.0f} s; {result}")
 
 
 if __name__ == "__main__":
-    main(evaluation, cores, distance, walkers)
+    main(evaluation, distance, walkers)

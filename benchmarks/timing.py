@@ -10,6 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 CORES = sorted(os.sched_getaffinity(0))
+# Two real robots that no package has: set MENAGERIE to a checkout of MuJoCo Menagerie.
+MENAGERIE = {
+    name: Path(os.environ["MENAGERIE"], folder, "scene.xml").absolute()
+    for name, folder in {"Go1": "unitree_go1", "OP3": "robotis_op3"}.items()
+    if "MENAGERIE" in os.environ
+}
 
 
 class Process(NamedTuple):
