@@ -65,6 +65,37 @@ def test_a_models_own_sensors_are_alike_on_both_engines(seed, period):
     assert_alike(*(problem.trace(genomes, problem.channels, 6) for problem in problems))
 
 
+@pytest.mark.parametrize(
+    ("shape", "height", "drop", "sensed", "held"),
+    [
+        ('type="box" size=".5 .5 .5"', 0.75, 0.25, 1, False),
+        ('size=".1"', 0.3, 0.2, 1, True),
+        ('size=".1"', 0.4, 0.3, 0, False),
+        ('type="mesh" mesh="wedge"', 0.5 - 1e-7, 0.25, 1, True),
+    ],
+)
+def test_a_foot_that_starts_on_the_ground_is_on_the_side_of_it_that_mujocos_rounding_gives(
+    shape, height, drop, sensed, held
+):
+    """A controller's first action depends on it, and so may its whole gait."""
+    text = f"""<mujoco><asset><mesh name="wedge" vertex="0 0 -.25  .2 0 .1  -.2 .2 .1  -.2 -.2 .1"/></asset>
+    <worldbody><geom type="plane" size="0 0 1"/><body pos="0 0 {height}"><freejoint/><geom size=".02"/>
+    <body name="foot" pos="0 0 {-drop}"><joint name="ankle" axis="1 0 0" armature=".1"/><geom {shape}/></body></body>
+    </worldbody><actuator><motor joint="ankle" ctrlrange="-.01 .01"/></actuator>
+    <sensor><contact body1="foot" data="found"/></sensor></mujoco>"""
+    changes = {"task.robot": written("robot.xml", text), "task.senses": ["sensors"], "task.control_period": 0.002}
+    problems = both("quadruped", AS_IT_IS | changes)
+    for trace in (problem.trace(problem.sample(20, seed=0), ["observation", "qpos"], 2) for problem in problems):
+        assert (trace["observation"][:, 0, 0] == sensed).all()
+        assert ((height - trace["qpos"][:, 0, 1, 2] < 0.8 * 9.81 * 0.002**2) == held).all()
+
+
+def test_teos_quadruped_starts_alike_on_both_engines():
+    problems = both("quadruped", {})
+    genomes = problems[0].sample(20, seed=0)
+    assert_alike(*(problem.trace(genomes, ["observation", "qpos"], 5) for problem in problems))
+
+
 def test_a_swimmers_whole_trial_is_alike_on_both_engines():
     lanes, mujoco = both("swimmer", {"measures": ["energy"]})
     genomes = lanes.sample(5, seed=0)

@@ -7,6 +7,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import mujoco
+
 from paretobot.core.arrays import Array
 from paretobot.lanes.flow import each_lane, loop, when
 from paretobot.lanes.memory import rows
@@ -23,6 +25,8 @@ _UP, _ACROSS = vector(0.0, 0.0, 1.0), vector(0.0, 1.0, 0.0)
 _UPRIGHT = 1e-7
 """An axis whose tilt has a smaller sine than this has no direction over the ground."""
 _FAR_ABOVE = 1e6
+_ON_THE_GROUND = 2e-6
+"""Many files put a robot exactly on the ground. Float32 cannot tell which side of it a point this near is on."""
 
 
 class _Candidate(NamedTuple):
@@ -33,6 +37,8 @@ class _Candidate(NamedTuple):
     geom: Index
     level: Number
     """The ground's height in the world."""
+    tie: Number
+    """The distance of a point that starts on the ground. Only its sign matters."""
 
 
 class _Found(NamedTuple):
@@ -41,12 +47,17 @@ class _Found(NamedTuple):
 
 
 class Ground:
-    def __init__(self, model: Model, pairs: list[Pair], hulls: Hulls) -> None:
-        self._model, self._hulls = model, hulls
+    def __init__(self, model: Model, pairs: list[Pair], hulls: Hulls, fresh: Mask) -> None:
+        self._model, self._hulls, self._doubt = model, hulls, rows(1)
+        self._doubt[0] = where(fresh, _ON_THE_GROUND, 0.0)
+        at_rest = mujoco.MjData(model.compiled)
+        mujoco.mj_kinematics(model.compiled, at_rest)
         groups: dict[tuple[int, int], list[_Candidate]] = {}
         for pair in sorted(pairs, key=lambda pair: model.geom_type[pair.second]):
             material, level = material_of(model, pair), model.geom_pos[pair.first, 2]
-            candidate = _Candidate(shape_of(model, pair.second, hulls), material, pair.second, level)
+            gap = mujoco.mj_geomDistance(model.compiled, at_rest, *pair[:2], _FAR_ABOVE, None) - material.margin
+            tie = float(gap) if abs(gap) < _ON_THE_GROUND else 0.0
+            candidate = _Candidate(shape_of(model, pair.second, hulls), material, pair.second, level, tie)
             groups.setdefault(material.form, []).append(candidate)
         self._groups = [(group, Table(group)) for group in groups.values()]
         self.touching = rows(model.ngeom)
@@ -70,24 +81,26 @@ class Ground:
                 contact = contact_at(self._model, touch, [candidate.shape.body], candidate.material, velocities)
                 contacts.append(contact, times=found.capacity)
             yield contacts
+        self._doubt[0] = 0.0
 
     def _touches(self, candidate: _Candidate, origin: Array, frames: Table[Frame], active: Mask) -> Iterator[Touch]:
         """Each is given inside a branch that is taken only if that point touches in some lane."""
         shape, margin = candidate.shape, candidate.material.margin
         frame = frames[shape.body]
         height = frame.position[2] + frame.rotation[2] @ shape.centre + (origin[2] - candidate.level) - margin
-        near = active & (height <= shape.reach(frame.rotation[2] @ shape.axes) + shape.radius)
+        doubt = self._doubt[0]
+        near = active & (height - doubt <= shape.reach(frame.rotation[2] @ shape.axes) + shape.radius)
         self.touching[candidate.geom] = 0.0
         with when(near):
             centre, axes = frame.point(shape.centre), frame.rotation @ shape.axes
             along_axis = shape.kind == CAPSULE and not is_elliptic(self._model)
             tangent = _heading(axes[:, 2], _ACROSS) if along_axis else _ACROSS
             if shape.kind == MESH:
-                offsets = self._mesh_points(shape, axes, height, near)
+                offsets = self._mesh_points(shape, axes, height - doubt, near)
             else:
                 offsets = _POINTS[shape.kind](shape, axes)
             for place, offset in enumerate(offsets):
-                distance = height + offset[2]
+                distance = where(abs(height + offset[2]) < doubt, candidate.tie, height + offset[2])
                 touching = near & (distance < 0)
                 if place == 0:
                     # A shape that is exactly on the ground feels no force, but MuJoCo's sensors count it.

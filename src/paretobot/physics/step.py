@@ -49,7 +49,7 @@ class Physics:
         geoms = {geom for pair in with_ground + between_links for geom in pair[:2]}
         meshes = sorted({model.geom_dataid[geom] for geom in geoms if model.geom_type[geom] == MESH})
         hulls = Hulls(model.compiled, meshes, stretched="geom_stretch" in model.varied)
-        self._ground = Ground(model, with_ground, hulls)
+        self._ground = Ground(model, with_ground, hulls, fresh)
         self._links = Links(model, between_links, hulls, simulate_links, fresh) if between_links else None
 
     def step(self, state: State, driver: Driver) -> tuple[State, Array]:
