@@ -4,6 +4,7 @@ import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from paretobot.analysis import confirmation
 from paretobot.analysis.verdicts import ConfirmationWarning
 from paretobot.study.retests import stored_confirmation, stored_retest
 from paretobot.study.store import locked, transaction
+from paretobot.tasks.mujoco.lane_engine import LaneEngine
 
 WALKER = {"constraints": [], "budget.generations": 40, "task.steps": 50}
 NOISY = {"task.noise.motors": 0.1, "task.noise.episodes": 1}
@@ -86,11 +88,38 @@ def test_a_late_fall_fails_and_the_scores_keep_the_trials_own_length():
     assert "after the trial's end" in Path("gait.py").read_text()
 
 
+@pytest.mark.parametrize(("flattery", "verdict"), [(0.5, "passed"), (1.3, "passed"), (1.4, "failed")])
+def test_a_score_that_is_far_worse_in_mujoco_fails(monkeypatch, flattery, verdict):
+    honest = LaneEngine.run
+
+    def flattering(engine, policy, bodies, plan, recording):
+        honest(engine, policy, bodies, plan, recording)
+        results = recording.results
+        results.end[:] = results.start + flattery * (results.end - results.start)
+
+    monkeypatch.setattr(LaneEngine, "run", flattering)
+    study = run_small("walker", WALKER)
+    front = study.front().sort_values("distance")
+    assert study.pick(f"distance >= {front.distance.max()}").confirmation == verdict
+    assert ("scored far worse than shown" in study.summary()) == (verdict == "failed")
+    assert ("it scored far worse" in cli("export", study.folder, front.id.iloc[-1], "--out", "gait.py").err) == (
+        verdict == "failed"
+    )
+
+
+def test_a_score_near_zero_is_judged_by_its_fronts_range():
+    front = SimpleNamespace(scores=np.array([[0.01, 0], [4, 8], [4, 8], [4, 8]]), size=4)
+    confirmed = np.array([[-0.9, 1.9], [2.9, 8], [4, 10.1], [np.nan, np.nan]])
+    found = confirmation._fell_short([(SimpleNamespace(front=front), front)], confirmed, np.array([-1, 1]))
+    assert found.tolist() == [False, True, True, False]
+
+
 def rewrite(study, failures):
     """Leave only some solutions confirmed, each with that many of 20 episodes failed."""
     failed = np.arange(20) < np.array(list(failures.values()))[:, None]
     arrays = {"ids": np.array(list(failures)), "scores": np.ones((len(failed), 20, 2)), "failed": failed}
-    changed = replace(stored_confirmation(study), fell_late=np.zeros_like(failed), **arrays)
+    never = np.zeros_like(failed)
+    changed = replace(stored_confirmation(study), fell_late=never, fell_short=never[:, 0], **arrays)
     with transaction(study.folder, write=True) as store:
         store.put_retest("confirmation", changed.to_bytes(), {})
 

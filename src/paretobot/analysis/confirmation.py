@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from paretobot.analysis.knee import knee
-from paretobot.analysis.verdicts import conditions_of
+from paretobot.analysis.verdicts import MAX_SHORTFALL, conditions_of, confirmed_scores
 from paretobot.core.arrays import Array, spans
 from paretobot.core.errors import ParetobotError
 from paretobot.core.words import counted
@@ -58,7 +58,16 @@ def _tested(results: Results, wanted: Selection, threads: int, display: Display)
     solutions = counted(sum(some.size for _, some in missing), "solution")
     display.say(f"The search is saved. Confirming {solutions} {conditions_of(changes, episodes)}.")
     confirmation = scored_again(results, missing, recipes, episodes, "confirmation", threads, display)
-    return replace(confirmation, name=CONFIRMATION, changes=changes, asked=changes)
+    fell_short = _fell_short(missing, confirmed_scores(confirmation, confirmation.ids), results.signs)
+    return replace(confirmation, name=CONFIRMATION, changes=changes, asked=changes, fell_short=fell_short)
+
+
+def _fell_short(selection: Selection, confirmed: Array, signs: Array) -> Array:
+    """(solution,) A score near zero is measured against its front's range, of which a small change says nothing."""
+    shown = np.concatenate([some.scores for _, some in selection])
+    ranges = [np.ptp(np.vstack([run.front.scores, some.scores]), axis=0) for run, some in selection]
+    scales = np.maximum(np.abs(shown), np.repeat(ranges, [some.size for _, some in selection], axis=0))
+    return (((confirmed - shown) * signs > MAX_SHORTFALL * scales) & (scales > 0)).any(axis=1)
 
 
 def _store(results: Results, more: Retest) -> None:
@@ -76,7 +85,8 @@ def _joined(stored: Retest, more: Retest) -> Retest:
         return np.concatenate([part.repeat(episodes // part.shape[1], axis=1) for part in parts])
 
     changes, ids = stored.changes | more.changes, np.concatenate([stored.ids, more.ids[new]])
-    return Retest(CONFIRMATION, changes, changes, ids, both("scores"), both("failed"), both("fell_late"))
+    fell_short = np.concatenate([stored.fell_short, more.fell_short[new]])
+    return Retest(CONFIRMATION, changes, changes, ids, both("scores"), both("failed"), both("fell_late"), fell_short)
 
 
 def _planned(results: Results, selection: Selection) -> Selection:

@@ -10,7 +10,9 @@ PASSED, UNTESTED, FAILED, UNNEEDED = VERDICTS = ("passed", "untested", "failed",
 """The last is for a combination of a sweep that has no noise, and was searched in the reference simulator."""
 MAX_FAILURE_RATE = 0.1
 """A solution fails if more than this share of its episodes do."""
-_FELL = "fell or touched itself"
+MAX_SHORTFALL = 0.25
+"""It also fails if a mean score is worse by this share of the score shown, and of its front's range."""
+_FELL, _SHORT = "fell or touched itself", "scored far worse than shown"
 
 
 class ConfirmationWarning(UserWarning):
@@ -30,8 +32,12 @@ def verdicts(results: Results, confirmation: Retest | None, ids: Array) -> Array
     found[np.isin(ids, np.concatenate(exact) if exact else [])] = UNNEEDED
     if confirmation:
         found[np.isin(ids, confirmation.ids)] = PASSED
-        found[np.isin(ids, confirmation.ids[confirmation.failed.mean(axis=1) > MAX_FAILURE_RATE])] = FAILED
+        found[np.isin(ids, confirmation.ids[_fails_often(confirmation) | confirmation.fell_short])] = FAILED
     return found
+
+
+def _fails_often(confirmation: Retest) -> Array:
+    return confirmation.failed.mean(axis=1) > MAX_FAILURE_RATE
 
 
 def most_trusted(found: Array) -> Array:
@@ -62,12 +68,14 @@ def how_much_held(results: Results, confirmation: Retest | None) -> list[str]:
     passed, untested, failed = (np.count_nonzero(found == verdict) for verdict in (PASSED, UNTESTED, FAILED))
     if confirmation is None or not passed + failed:
         return ["none yet; `paretobot run` on the study's folder makes it"]
-    only_late = confirmation.ids[(confirmation.failed == confirmation.fell_late).all(axis=1)]
-    late = np.count_nonzero(np.isin(table["id"][found == FAILED], only_late))
+    often, only_late = _fails_often(confirmation), (confirmation.failed == confirmation.fell_late).all(axis=1)
+    late = np.count_nonzero(np.isin(table["id"], confirmation.ids[often & only_late]))
+    short = np.count_nonzero(np.isin(table["id"], confirmation.ids[~often & confirmation.fell_short]))
     line = (
         f"{passed:,} of {passed + failed:,} passed {conditions_of(confirmation.changes, confirmation.failed.shape[1])}"
     )
     line += f"; {late:,} {_FELL} only after the trial's end" if late else ""
+    line += f"; {short:,} {_SHORT}" if short else ""
     line += f"; {untested:,} untested" if untested else ""
     lines, differences = [line], []
     means = confirmed_scores(confirmation, table["id"]).T
@@ -87,4 +95,5 @@ def why_it_failed(confirmation: Retest, solution_id: str) -> str:
     failed, late, episodes = confirmation.failed[row], confirmation.fell_late[row], confirmation.failed.shape[1]
     cause = f"{_FELL} after the trial's end" if (failed == late).all() else "broke a constraint, fell or crashed"
     times = f" in {failed.sum()} of them" if episodes > 1 else ""
-    return f"{solution_id} failed its confirmation {conditions_of(confirmation.changes, episodes)}: it {cause}{times}."
+    reason = cause + times if _fails_often(confirmation)[row] else _SHORT
+    return f"{solution_id} failed its confirmation {conditions_of(confirmation.changes, episodes)}: it {reason}."

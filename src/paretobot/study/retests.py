@@ -43,18 +43,21 @@ class Retest:
     """(solution, episode) Whether it had no score, broke a constraint, or ended in a collision or a fall."""
     fell_late: Array
     """(solution, episode) Whether it failed only by falling after the trial's end, which a confirmation looks for."""
+    fell_short: Array
+    """(solution,) Whether a confirmation found a mean score far worse than the search's."""
 
     def to_bytes(self) -> bytes:
         changes = np.frombuffer(json.dumps([self.changes, self.asked]).encode(), np.uint8)
         arrays = {"ids": self.ids, "scores": self.scores, "failed": self.failed, "fell_late": self.fell_late}
-        return to_bytes({"changes": changes} | arrays)
+        return to_bytes({"changes": changes, "fell_short": self.fell_short} | arrays)
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> "Retest":
         arrays = from_bytes(data)
         changes, asked = json.loads(arrays["changes"].tobytes())
         fell_late = arrays["fell_late"] if "fell_late" in arrays else np.zeros_like(arrays["failed"])
-        return cls(name, changes, asked, arrays["ids"], arrays["scores"], arrays["failed"], fell_late)
+        fell_short = arrays["fell_short"] if "fell_short" in arrays else np.zeros(len(arrays["ids"]), bool)
+        return cls(name, changes, asked, arrays["ids"], arrays["scores"], arrays["failed"], fell_late, fell_short)
 
 
 def stored_retests(results: Results) -> dict[str, Retest]:
@@ -159,7 +162,8 @@ def scored_again(
                 if LATE_FALL in problem.task.channels:
                     fell_late[rows, alike] = (problem.measure(genomes)[:, -1:] > 0) & ~failed[rows, alike]
                 update(index * episodes + episode + 1, total - index * episodes - episode - 1)
-    return Retest("", {}, {}, results.columns(selection)["id"], scores, failed | fell_late, fell_late)
+    ids = results.columns(selection)["id"]
+    return Retest("", {}, {}, ids, scores, failed | fell_late, fell_late, np.zeros(len(ids), bool))
 
 
 def _free_name(stored: dict[str, Retest], name: str | None, changes: Table, episodes: int) -> str:
