@@ -47,9 +47,10 @@ class _Found(NamedTuple):
 
 
 class Ground:
-    def __init__(self, model: Model, pairs: list[Pair], hulls: Hulls, fresh: Mask) -> None:
+    def __init__(self, model: Model, pairs: list[Pair], hulls: Hulls, placed: Mask) -> None:
+        """`placed` is set in the lanes whose robot has just been put down, at rest."""
         self._model, self._hulls, self._doubt = model, hulls, rows(1)
-        self._doubt[0] = where(fresh, _ON_THE_GROUND, 0.0)
+        self._doubt[0] = where(placed, _ON_THE_GROUND, 0.0)
         at_rest = mujoco.MjData(model.compiled)
         mujoco.mj_kinematics(model.compiled, at_rest)
         groups: dict[tuple[int, int], list[_Candidate]] = {}

@@ -42,14 +42,14 @@ class Driver(Protocol):
 class Physics:
     """Making one traces all that need not be done again at each step."""
 
-    def __init__(self, model: Model, simulate_links: bool, fresh: Mask) -> None:
+    def __init__(self, model: Model, simulate_links: bool, state: State, fresh: Mask) -> None:
         """`fresh` is set in the lanes that have just begun a trial."""
         self._model, self._simulate_links = model, simulate_links
         with_ground, between_links = colliding_pairs(model.compiled)
         geoms = {geom for pair in with_ground + between_links for geom in pair[:2]}
         meshes = sorted({model.geom_dataid[geom] for geom in geoms if model.geom_type[geom] == MESH})
         hulls = Hulls(model.compiled, meshes, stretched="geom_stretch" in model.varied)
-        self._ground = Ground(model, with_ground, hulls, fresh)
+        self._ground = Ground(model, with_ground, hulls, fresh & (state.qvel @ state.qvel <= 0))
         self._links = Links(model, between_links, hulls, simulate_links, fresh) if between_links else None
 
     def step(self, state: State, driver: Driver) -> tuple[State, Array]:

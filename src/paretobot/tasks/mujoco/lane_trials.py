@@ -55,7 +55,7 @@ def run_trials(robot: Robot, given: Arguments) -> None:
     lanes = _Lanes(robot, given)
     with repeat_while(lanes.has_work):
         fresh = lanes.refill()
-        physics = Physics(lanes.model(), robot.simulate_links, fresh)
+        physics = Physics(lanes.model(), robot.simulate_links, lanes.state(), fresh)
         with repeat_while(lanes.can_go_on):
             lanes.take_control_step(physics)
 
@@ -132,11 +132,13 @@ class _Lanes:
         self._model = Model(self._robot.model, self._robot.varied, self._varied)
         return self._model
 
+    def state(self) -> State:
+        return State(*np.split(self._state[: self._sizes[0] + 2 * self._sizes[1]], np.cumsum(self._sizes)))
+
     def take_control_step(self, physics: Physics) -> None:
         for substep in loop(0, self._given.plan.substeps):
             self._substep = substep
-            numbers = self._state[: self._sizes[0] + 2 * self._sizes[1]]
-            state, torques = physics.step(State(*np.split(numbers, np.cumsum(self._sizes))), self)
+            state, torques = physics.step(self.state(), self)
             self._state[:] = np.concatenate(state)
             self._trial.account(zip(torques, state.qvel, strict=True), Kind.FLOAT)
             self._tick.value += 1
