@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from paretobot.core.arrays import Array
-from paretobot.core.genome import Space
+from paretobot.core.genome import Inputs, Space
 from paretobot.core.ports import Ports
 from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
@@ -39,6 +39,10 @@ class Encoding(ABC):
     def canonical(self, genomes: Array) -> Array:
         """The genomes with every gene that has no effect set to 0, so that equivalent ones are equal."""
         return genomes
+
+    def inputs(self) -> Inputs:
+        """Which genes weigh which senses, as far as it says."""
+        return Inputs(*np.empty((3, 0), int))
 
     def hidden_units(self, genomes: Array) -> Array:
         """(genome,) How many hidden units are switched on."""

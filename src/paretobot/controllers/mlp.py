@@ -8,7 +8,7 @@ from pydantic import Field
 from paretobot.controllers import CONTROLLERS, MAX_HIDDEN, Controller, Encoding
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
-from paretobot.core.genome import Bits, Reals, Space
+from paretobot.core.genome import Bits, Inputs, Reals, Space
 from paretobot.core.ports import Ports
 from paretobot.networks.network import Activation, Network
 
@@ -91,6 +91,11 @@ class _Perceptron(Encoding):
             genomes[:, self.space[name]].reshape(len(genomes), *layer.sources.shape)
             for name, layer in zip(self._names, self._layers, strict=True)
         ]
+
+    def inputs(self) -> Inputs:
+        assert self.network
+        links = zip(self._targets.tolist(), self._sources.tolist(), strict=True)
+        return Inputs.of_links(links, self.network.inputs, int(self.network.one[0]))
 
     def hidden_units(self, genomes: Array) -> Array:
         return self.hidden - np.count_nonzero(genomes[:, self.space["switches"]] == 0, axis=1)

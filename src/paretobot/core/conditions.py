@@ -60,6 +60,16 @@ class Condition(NamedTuple):
         gap = np.ones(len(values)) if self.sign == "!=" else np.clip(np.abs(values - self.bound), 1e-12, _HOPELESS)
         return np.where(np.isnan(values), _HOPELESS, np.where(_TESTS[self.sign](values, self.bound), 0, gap))
 
+    @property
+    def scale(self) -> float:
+        """What a shortfall is a share of."""
+        return abs(float(self.bound)) or 1
+
+    def excess(self, values: Array) -> Array:
+        """As `shortfall`, but below 0 by the room that a value has to spare under an upper or over a lower bound."""
+        short = self.shortfall(values)
+        return short if self.sign in ("==", "!=") else np.where(short > 0, short, -np.abs(values - float(self.bound)))
+
 
 def _value(text: str) -> Any:
     try:

@@ -1,5 +1,7 @@
 """Genomes: rows of float32, made of named blocks of bits (0 or 1) and reals."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -36,6 +38,22 @@ class Reals:
     def normal(cls, name: str, size: int, spread: float) -> "Reals":
         """Weights: drawn from N(0, spread), with a range of five times that."""
         return cls(name, size, -5 * spread, 5 * spread, spread)
+
+
+class Inputs(NamedTuple):
+    """The genes that are weights on a sense, so that a search can allow for each sense's size. Each field is (n,)."""
+
+    genes: Array
+    senses: Array
+    biases: Array
+    """The gene that is the bias of the same unit, or -1."""
+
+    @classmethod
+    def of_links(cls, links: Iterable[tuple[int, int]], inputs: Array, one: int, first: int = 0) -> "Inputs":
+        """From the (target, source) units of each gene, from gene `first` on. `inputs` are the senses' units."""
+        genes, senses = {link: gene for gene, link in enumerate(links, first)}, inputs.tolist()
+        rows = [(g, senses.index(unit), genes.get((to, one), -1)) for (to, unit), g in genes.items() if unit in senses]
+        return cls(*np.array(rows, int).reshape(-1, 3).T)
 
 
 class Space:

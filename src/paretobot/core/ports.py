@@ -32,6 +32,15 @@ class Motor:
 
 
 @dataclass(frozen=True)
+class Mirror:
+    """A robot's left-right symmetry. In its mirror image, each scaled sense or command is its twin's times a sign."""
+
+    senses: tuple[tuple[int, int], ...]
+    """For each: its twin's index, and 1 or -1."""
+    motors: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
 class Ports:
     senses: tuple[Sense, ...]
     motors: tuple[Motor, ...]
@@ -39,6 +48,9 @@ class Ports:
     """Seconds between two actions."""
     choices: tuple[tuple[int, int], ...] = ()
     """For discrete actions: the first value and the number of values of each. Every value has a motor."""
+    commands: tuple[int, ...] = ()
+    """Which of the senses say what the robot is to do."""
+    mirror: Mirror | None = None
 
     def decided(self, outputs: Array) -> Array:
         """(n, motors) -> the actions: of each choice, the value whose motor is highest; (n,) for one choice."""

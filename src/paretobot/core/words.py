@@ -32,3 +32,8 @@ def spanned(values: Mapping[str, float] | Iterable[float]) -> str:
     """As in "3" or "3 to 5"."""
     numbers = list(values.values() if isinstance(values, Mapping) else values)
     return " to ".join(dict.fromkeys(f"{pick(numbers):.3g}" for pick in (min, max)))
+
+
+def rounded(number: float, figures: int) -> float:
+    """To that many significant figures."""
+    return float(f"{number:.{figures}g}")

@@ -14,7 +14,7 @@ from paretobot.evaluation.cache import Cache
 from paretobot.evaluation.genotype import Genotype
 from paretobot.evaluation.independence import require_independent
 from paretobot.objectives import Objective
-from paretobot.tasks import Simulator
+from paretobot.tasks import Prober, Simulator
 from paretobot.usercode.blame import blaming_users
 
 _CHECKS = 3
@@ -35,11 +35,25 @@ class Evaluation(NamedTuple):
     """(n, numbers) Where its trials ended, or no numbers if that was not asked for."""
 
 
+Probed = tuple[Prober, Array]
+"""What runs some probes, and their (genome, 1) episodes."""
+
+
 def trace_of(
-    task: Simulator, genotype: Genotype, genomes: Array, channels: Collection[str], steps: int, threads: int
+    task: Simulator,
+    genotype: Genotype,
+    genomes: Array,
+    channels: Collection[str],
+    steps: int,
+    threads: int,
+    probed: Probed | None = None,
 ) -> Trace:
     """Of one batch of valid genomes."""
-    trace = task.run(genotype.policy(genomes), genotype.bodies(genomes), channels, steps, threads)
+    policy, bodies = genotype.policy(genomes), genotype.bodies(genomes)
+    if probed:
+        trace = probed[0].run_episodes(policy, bodies, probed[1], channels, steps, threads)
+    else:
+        trace = task.run(policy, bodies, channels, steps, threads)
     if asked := {*channels}.intersection(genotype.channels):
         trace.arrays |= genotype.arrays(genomes, asked)
     return trace
@@ -80,29 +94,33 @@ class Evaluator:
     def remember(self, genomes: Array, rows: Array) -> None:
         self._cache.put(self._genotype.canonical(genomes), rows)
 
-    def simulated(self, genomes: Array, threads: int) -> Array:
+    def simulated(self, genomes: Array, threads: int, probed: Probed | None = None) -> Array:
         """Their rows, without looking for them in its memory or adding them to it."""
-        size, share = self._task.batch_size(self._channels), self._task.thread_share
+        # A probe is one trial, where a genome has several.
+        more = self._task.trials if probed else 1
+        size, share = self._task.batch_size(self._channels) * more, self._task.thread_share * more
         if share:
             size = min(size, max(share, -(-len(genomes) // threads)))
-        chunks = [genomes[start : start + size] for start in range(0, len(genomes), size)]
+        parts = [slice(start, start + size) for start in range(0, len(genomes), size)]
+        chunks = [(genomes[part], probed and (probed[0], probed[1][part])) for part in parts]
         if len(chunks) == 1:
-            return self._simulated_chunk(genomes, threads)
+            return self._simulated_chunk(genomes, probed, threads)
         if threads == 1 or not share:
-            return np.vstack([self._simulated_chunk(chunk, threads) for chunk in chunks])
-        futures = [_pool(threads, os.getpid()).submit(self._simulated_chunk, chunk, 1) for chunk in chunks]
+            return np.vstack([self._simulated_chunk(*chunk, threads) for chunk in chunks])
+        futures = [_pool(threads, os.getpid()).submit(self._simulated_chunk, *chunk, 1) for chunk in chunks]
         try:
             return np.vstack([future.result() for future in futures])
         finally:
             wait([future for future in futures if not future.cancel()])
 
-    def _simulated_chunk(self, genomes: Array, threads: int) -> Array:
+    def _simulated_chunk(self, genomes: Array, probed: Probed | None, threads: int) -> Array:
         if len(genomes) == 1 and self._task.interleaves_genomes:
-            return self._simulated_chunk(np.vstack([genomes, genomes]), threads)[:1]
+            return self._simulated_chunk(np.vstack([genomes, genomes]), None, threads)[:1]
         rows = np.empty((len(genomes), self._width))
         steps, scores, _, behaviours = self.named(rows)
         with blaming_users(), np.errstate(all="ignore"):
-            trace = trace_of(self._task, self._genotype, genomes, self._channels, self._task.steps, threads).read_only()
+            trace = trace_of(self._task, self._genotype, genomes, self._channels, self._task.steps, threads, probed)
+            trace.read_only()
             for index, column in enumerate(self._columns, 1):
                 rows[:, index] = values = column(trace)
                 if self._checks_left.get(index, 0) > 0 and (distinct := len(np.unique(values))) > 1:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from paretobot.evaluation.genotype import SIZES, Genotype
 from paretobot.evaluation.independence import require_independent, require_independent_on_noise
 from paretobot.networks.brains import Actor
 from paretobot.objectives import Objective
-from paretobot.tasks import MAX_STEPS, Simulator
+from paretobot.tasks import MAX_STEPS, Prober, Simulator
 from paretobot.usercode.blame import blaming_users
 
 MAX_GENES = 100_000
@@ -131,15 +132,33 @@ class Problem:
         return self._evaluator.rows(genomes, self.threads)
 
     def outcome(self, rows: Array) -> Outcome:
-        steps, scores, measures, behaviours = self._evaluator.named(rows)
+        steps, scores, _, behaviours = self._evaluator.named(rows)
         violations = np.zeros(len(rows))
-        if self.constraints:
-            names = (column.name for column in self.objectives + self.measures)
-            values = dict(zip(names, [*scores.T, *measures.T], strict=True))
-            for constraint in self.constraints:
-                violations += constraint.shortfall(values[constraint.name]) / (abs(float(constraint.bound)) or 1)
+        for constraint, values in self._constrained(rows):
+            violations += constraint.shortfall(values) / constraint.scale
         violations[np.isnan(scores[:, 0])] = np.inf
         return Outcome(scores, violations, steps, behaviours if behaviours.shape[1] else None)
+
+    def excesses(self, rows: Array) -> Array:
+        """(n, constraints) How far past its bound each is, as a share of that. It is below 0 by any room to spare."""
+        found = [constraint.excess(values) / constraint.scale for constraint, values in self._constrained(rows)]
+        return np.reshape(found, (len(found), len(rows))).T
+
+    def _constrained(self, rows: Array) -> list[tuple[Condition, Array]]:
+        if not self.constraints:
+            return []
+        _, scores, measures, _ = self._evaluator.named(rows)
+        names = (column.name for column in self.objectives + self.measures)
+        values = dict(zip(names, [*scores.T, *measures.T], strict=True))
+        return [(constraint, values[constraint.name]) for constraint in self.constraints]
+
+    @cached_property
+    def prober(self) -> Prober:
+        return self.task.for_probes()
+
+    def probed_rows(self, genomes: Array, episodes: Array) -> Array:
+        """As `rows`, on the `prober`'s (genome, 1) episodes. Nothing is remembered."""
+        return self._evaluator.simulated(genomes, self.threads, (self.prober, episodes))
 
     def remember(self, genomes: Array, rows: Array) -> None:
         """Take note of rows from another process, so as not to repeat their trials."""

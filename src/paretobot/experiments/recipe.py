@@ -15,6 +15,7 @@ from paretobot.core.errors import ParetobotError, unknown
 from paretobot.core.files import Files, Written
 from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
+from paretobot.evaluation.probing import Probes
 from paretobot.evaluation.problem import Problem
 from paretobot.experiments.dotted_keys import Table
 from paretobot.objectives import OBJECTIVES, Objective
@@ -171,14 +172,18 @@ class Recipe:
             kept[LATE_FALL] = Objective(LATE_FALL, lambda trace: trace[LATE_FALL], (LATE_FALL,))
         return Problem(simulator, evolved.controller, [*objectives.values()], [*kept.values()], constraints, threads)
 
-    def search(self, problem: Problem, seed: int) -> Search:
+    def search(self, problem: Problem, seed: int, probes: Probes | None = None) -> Search:
+        """`probes` keeps count of those that it makes."""
         if self.algorithm.population * problem.space.size > MAX_POPULATION_GENES:
             raise ParetobotError(
                 f"algorithm.population: {self.algorithm.population:,} genomes of {problem.space.size:,} genes "
                 f"pass the limit of {MAX_POPULATION_GENES:,} genes in all."
             )
+        rng = np.random.default_rng(seed)
         with self.running():
-            return self.algorithm.start(problem.space, problem.signs, np.random.default_rng(seed))
+            if problem.task.can_probe:
+                return self.algorithm.start_with_probes(problem.space, problem.signs, rng, probes or Probes(problem))
+            return self.algorithm.start(problem.space, problem.signs, rng)
 
     def _build(
         self,

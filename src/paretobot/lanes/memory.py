@@ -90,6 +90,26 @@ def constants(numbers: ArrayLike, dtype: DTypeLike) -> Buffer:
     return Buffer(current().constant(np.asarray(numbers, dtype).tobytes()), np.dtype(dtype))
 
 
+def gathered(table: Buffer, place: Value, size: int) -> Value:
+    """Each lane's own entry of a float32 table. `place` is a float that holds a whole number.
+
+    `size` is a power of two, and not even a NaN reads past that many entries.
+    """
+    program, floats = current(), type_name(Kind.FLOAT, place.varying)
+    ints, last = floats.replace("float", "i32"), f"splat (i32 {size - 1})" if place.varying else size - 1
+    index = operation(f"fptosi {{T}} {{0}} to {ints}", place).instruction
+    index = program.compute(f"freeze {ints} {index.name}", [index])
+    index = program.compute(f"and {ints} {index.name}, {last}", [index])
+    where = program.compute(f"getelementptr float, ptr {table.pointer.name}, {ints} {index.name}", [table.pointer, index])
+    if not place.varying:
+        return Value(program.read(f"load float, ptr {where.name}", [where]), Kind.FLOAT, varying=False)
+    function = f"@llvm.masked.gather.v{program.width}f32.v{program.width}p0"
+    pointers, masks = floats.replace("float", "ptr"), type_name(Kind.BOOL, True)
+    program.declare(f"declare {floats} {function}({pointers}, i32, {masks}, {floats})")
+    text = f"call {floats} {function}({pointers} {where.name}, i32 4, {masks} splat (i1 true), {floats} poison)"
+    return Value(program.read(text, [where]), Kind.FLOAT, varying=True)
+
+
 def call(address: Index, *buffers: Buffer) -> None:
     """Call the C function at `address`, which takes pointers and returns nothing."""
     function, pointers = operation("inttoptr i64 {0} to ptr", address).instruction, [b.pointer for b in buffers]

@@ -251,6 +251,10 @@ def rint(number: Number) -> Number:
     return _elementary("rint", np.rint, number)
 
 
+def floor(number: Number) -> Number:
+    return _elementary("floor", np.floor, number)
+
+
 def shifted_to_exponent(number: Value) -> Value:
     """The float whose sign and exponent are the lowest nine bits of this one."""
     program, floats = current(), type_name(Kind.FLOAT, number.varying)

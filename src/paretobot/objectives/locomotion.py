@@ -59,3 +59,19 @@ def smoothness(trace: Trace) -> Array:
     for index, motor in enumerate(trace.ports.motors):
         total[..., 1:] += np.abs(np.diff(trace["action"][..., index])) / (motor.high - motor.low)
     return 1 - total / len(trace.ports.motors)
+
+
+@built_in("work", "heat", maximise=False, unit="W")
+def power(trace: Trace) -> Array:
+    """`energy` for each second that the trial lasted."""
+    return energy(trace) / (np.maximum(trace["length"], 1) * trace.period)
+
+
+@built_in("start", "end", "heading", maximise=False, unit="°")
+def veer(trace: Trace) -> Array:
+    """The larger of two angles from the way that it first faced: to where it ends, and to the way that it then faces."""
+    last = np.maximum(trace["length"] - 1, 0)[..., None, None]
+    first, final = trace["heading"][..., 0, :], np.take_along_axis(trace["heading"], last, axis=-2)[..., 0, :]
+    ways = np.array([trace["end"] - trace["start"], final])
+    across = first[..., 0] * ways[..., 1] - first[..., 1] * ways[..., 0]
+    return np.degrees(np.abs(np.arctan2(across, (first * ways).sum(axis=-1)))).max(axis=0)

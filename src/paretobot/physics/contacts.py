@@ -118,6 +118,10 @@ class Contact(NamedTuple):
     def force(self, residual: Array, applied: Array | None = None) -> tuple[Array, Stiffness]:
         return self.cone.force(residual, applied)
 
+    def upward(self, force: Array) -> Number:
+        """The vertical part of the force in its rows."""
+        return force @ self.ends()[0].jacobian[:, 5]
+
     def foreseen(self, point: Point) -> Array:
         return point.residual
 

@@ -45,19 +45,23 @@ _FIELDS = {
     " invweight0 user",
 }
 """The real numbers and switches that the step reads, or that have no effect on it. All others must be 0."""
+_HEIGHT_FIELD = mujoco.mjtGeom.mjGEOM_HFIELD.value
 _SHAPES = (SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX, MESH)
 
 
-def not_covered(model: Any, read_sensors: Collection[int]) -> str | None:
-    """The first thing in the model that lanes cannot simulate, as a plural or a name."""
-    return next(_gaps(model, read_sensors), None)
+def not_covered(model: Any, read_sensors: Collection[int], has_surface: bool = False) -> str | None:
+    """The first thing in the model that lanes cannot simulate, as a plural or a name.
+
+    `has_surface` says that its ground is a height field which the step is given as a `Surface`.
+    """
+    return next(_gaps(model, read_sensors, has_surface), None)
 
 
 def _word(choices: Any, value: int) -> str:
     return choices(value).name.partition("_")[2].lower()
 
 
-def _gaps(model: Any, read_sensors: Collection[int]) -> Iterator[str]:
+def _gaps(model: Any, read_sensors: Collection[int], has_surface: bool) -> Iterator[str]:
     for count, what in (("nflex", "flexes"), ("nplugin", "plugins"), ("nmocap", "mocap bodies")):
         if getattr(model, count):
             yield what
@@ -69,6 +73,8 @@ def _gaps(model: Any, read_sensors: Collection[int]) -> Iterator[str]:
     yield from _field_gaps(model)
     yield from _joint_gaps(model)
     with_ground, between_links = colliding_pairs(model)
+    if not has_surface and any(model.geom_type[pair.first] == _HEIGHT_FIELD for pair in with_ground):
+        yield "hfield geoms"
     yield from _contact_gaps(model, with_ground, between_links)
     for sensor in read_sensors:
         if not sensors.is_covered(model, sensor, between_links):

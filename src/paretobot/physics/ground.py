@@ -1,6 +1,9 @@
-"""Contacts with level ground. Each kind of shape gets the same few points as in MuJoCo.
+"""Contacts with the ground. Each kind of shape gets the same few points as it does on a plane in MuJoCo.
 
 A shape's points come deepest first. So the lanes share a short list of contacts even when each rests on another corner.
+
+On terrain, the points are those for the plane under the shape's centre, and each meets the triangle under itself.
+MuJoCo collides a shape with every triangle near it, so the two agree over a trial, and not step for step.
 """
 
 import math
@@ -8,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import mujoco
+import numpy as np
 
 from paretobot.core.arrays import Array
 from paretobot.lanes.flow import each_lane, loop, when
@@ -20,6 +24,7 @@ from paretobot.physics.model import Model
 from paretobot.physics.pairs import Material, Pair, material_of
 from paretobot.physics.shapes import BOX, CAPSULE, CYLINDER, ELLIPSOID, MESH, SPHERE, Shape, shape_of
 from paretobot.physics.spatial import Frame, cross, length, vector
+from paretobot.physics.terrain import Surface
 
 _UP, _ACROSS = vector(0.0, 0.0, 1.0), vector(0.0, 1.0, 0.0)
 _UPRIGHT = 1e-7
@@ -47,16 +52,18 @@ class _Found(NamedTuple):
 
 
 class Ground:
-    def __init__(self, model: Model, pairs: list[Pair], hulls: Hulls, placed: Mask) -> None:
+    def __init__(self, model: Model, pairs: list[Pair], hulls: Hulls, placed: Mask, surface: Surface | None) -> None:
         """`placed` is set in the lanes whose robot has just been put down, at rest."""
         self._model, self._hulls, self._doubt = model, hulls, rows(1)
+        self._surface = surface
         self._doubt[0] = where(placed, _ON_THE_GROUND, 0.0)
         at_rest = mujoco.MjData(model.compiled)
         mujoco.mj_kinematics(model.compiled, at_rest)
         groups: dict[tuple[int, int], list[_Candidate]] = {}
         for pair in sorted(pairs, key=lambda pair: model.geom_type[pair.second]):
             material, level = material_of(model, pair), model.geom_pos[pair.first, 2]
-            gap = mujoco.mj_geomDistance(model.compiled, at_rest, *pair[:2], _FAR_ABOVE, None) - material.margin
+            gap = _FAR_ABOVE if surface else mujoco.mj_geomDistance(model.compiled, at_rest, *pair[:2], _FAR_ABOVE, None)
+            gap -= material.margin
             tie = float(gap) if abs(gap) < _ON_THE_GROUND else 0.0
             candidate = _Candidate(shape_of(model, pair.second, hulls), material, pair.second, level, tie)
             groups.setdefault(material.form, []).append(candidate)
@@ -67,6 +74,7 @@ class Ground:
     def contacts(
         self, origin: Array, frames: Table[Frame], velocities: Table[Array], active: Mask
     ) -> Iterator[Records[Contact]]:
+        touches = self._touches_on_terrain if self._surface else self._touches
         for group, candidates in self._groups:
             found: Records[_Found] = Records()
             kinds = [candidate.shape.kind for candidate in group]
@@ -74,7 +82,7 @@ class Ground:
                 first, count = kinds.index(kind), kinds.count(kind)
                 of_kind = Table(group[first : first + count])
                 for index in loop(0, count):
-                    for touch in self._touches(of_kind[index], origin, frames, active):
+                    for touch in touches(of_kind[index], origin, frames, active):
                         found.append(_Found(first + index, touch), times=count)
             contacts: Records[Contact] = Records()
             for (index, touch), _ in found:
@@ -110,6 +118,36 @@ class Ground:
                     halfway = centre + offset - _UP * ((distance + margin) * 0.5)
                     yield Touch(where(touching, halfway, 0.0), _UP, tangent, where(touching, distance, 0.0))
 
+    def _touches_on_terrain(
+        self, candidate: _Candidate, origin: Array, frames: Table[Frame], active: Mask
+    ) -> Iterator[Touch]:
+        surface, shape, margin = self._surface, candidate.shape, candidate.material.margin
+        assert surface
+        frame = frames[shape.body]
+        centre, over_level = frame.point(shape.centre), origin[2] - surface.level - margin
+        ground, upward = surface.at(*(origin + centre)[:2])
+        reach = shape.reach(frame.rotation[2] @ shape.axes) + shape.radius
+        # The ground may rise this much under the shape's ends.
+        rise = surface.steepest * (length(shape.box) + shape.disc + shape.radius)
+        near = active & (centre[2] + over_level - ground <= reach + rise)
+        self.touching[candidate.geom] = 0.0
+        with when(near):
+            across = _along_ground(upward)
+            tilt = np.array([cross(across, upward), across, upward])
+            axes = tilt @ (frame.rotation @ shape.axes)
+            is_mesh = shape.kind == MESH
+            for offset in self._mesh_points(shape, axes, -_FAR_ABOVE, near) if is_mesh else _POINTS[shape.kind](shape, axes):
+                # A round shape's distance is that of a point on its axis, less the radius.
+                inner = centre if shape.kind == SPHERE else centre + (offset + _UP * shape.radius) @ tilt
+                height, normal = (ground, upward) if shape.kind == SPHERE else surface.at(*(origin + inner)[:2])
+                distance = (inner[2] + over_level - height) * normal[2] - shape.radius
+                touching = near & (distance < 0)
+                with when(touching):
+                    self.touching[candidate.geom] = where(touching, 1.0, self.touching[candidate.geom])
+                    halfway = inner - normal * (shape.radius + (distance + margin) * 0.5)
+                    normal = where(touching, normal, _UP)
+                    yield Touch(where(touching, halfway, 0.0), normal, _along_ground(normal), where(touching, distance, 0.0))
+
     def _mesh_points(self, shape: Shape, axes: Array, height: Number, near: Mask) -> list[Array]:
         """The lowest vertex, and three more of a face that it belongs to."""
         given, points, hulls = rows(10), rows(12), self._hulls
@@ -124,6 +162,11 @@ class Ground:
                     with when(corner >= 0):
                         own_points.at(3 * place)[:3] = own_axes @ hulls.point(corner)
         return list(points[:12].reshape(4, 3))
+
+
+def _along_ground(normal: Array) -> Array:
+    """The direction on the ground that has no part along the world's x axis."""
+    return vector(0.0, normal[2], -normal[1]) * (1 / length(normal[1:]))
 
 
 def _heading(axis: Array, otherwise: Array) -> Array:

@@ -38,7 +38,7 @@ class Material(NamedTuple):
 
 
 def colliding_pairs(model: Any) -> tuple[list[Pair], list[Pair]]:
-    """Those with a plane, and all others."""
+    """Those with a plane or a height field, and all others."""
     if model.opt.disableflags & _Off.mjDSBL_CONTACT.value:
         return [], []
     solid = np.flatnonzero(model.geom_contype | model.geom_conaffinity)
@@ -58,8 +58,8 @@ def colliding_pairs(model: Any) -> tuple[list[Pair], list[Pair]]:
             found[min(geoms), max(geoms)] = listed
     kinds = model.geom_type.tolist()
     pairs = [Pair(a, b, listed) if kinds[a] <= kinds[b] else Pair(b, a, listed) for (a, b), listed in found.items()]
-    plane = mujoco.mjtGeom.mjGEOM_PLANE.value
-    return [p for p in pairs if kinds[p.first] == plane], [p for p in pairs if kinds[p.first] != plane]
+    ground = mujoco.mjtGeom.mjGEOM_PLANE.value, mujoco.mjtGeom.mjGEOM_HFIELD.value
+    return [p for p in pairs if kinds[p.first] in ground], [p for p in pairs if kinds[p.first] not in ground]
 
 
 def deciding_geoms(model: Any, pair: Pair) -> list[int]:

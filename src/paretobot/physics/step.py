@@ -20,6 +20,7 @@ from paretobot.physics.model import Model
 from paretobot.physics.pairs import colliding_pairs
 from paretobot.physics.shapes import MESH
 from paretobot.physics.solver import constrained_acceleration, solved_forces
+from paretobot.physics.terrain import Surface
 
 
 class Driver(Protocol):
@@ -36,6 +37,9 @@ class Driver(Protocol):
 
     def commands(self) -> Array: ...
 
+    def applied_forces(self) -> Array:
+        """(dof,) What acts on the robot from outside, besides gravity and contacts."""
+
     def read_forces(self, forward: Forward, pushes: Iterable[tuple[Index, Number]]) -> None:
         """Called once the forces and accelerations at that state are known.
 
@@ -46,14 +50,14 @@ class Driver(Protocol):
 class Physics:
     """Making one traces all that need not be done again at each step."""
 
-    def __init__(self, model: Model, simulate_links: bool, state: State, fresh: Mask) -> None:
+    def __init__(self, model: Model, simulate_links: bool, state: State, fresh: Mask, surface: Surface | None) -> None:
         """`fresh` is set in the lanes that have just begun a trial."""
         self._model, self._simulate_links = model, simulate_links
         with_ground, between_links = colliding_pairs(model.compiled)
         geoms = {geom for pair in with_ground + between_links for geom in pair[:2]}
         meshes = sorted({model.geom_dataid[geom] for geom in geoms if model.geom_type[geom] == MESH})
         hulls = Hulls(model.compiled, meshes, stretched="geom_stretch" in model.varied)
-        self._ground = Ground(model, with_ground, hulls, fresh & (state.qvel @ state.qvel <= 0))
+        self._ground = Ground(model, with_ground, hulls, fresh & (state.qvel @ state.qvel <= 0), surface)
         self._links = Links(model, between_links, hulls, simulate_links, fresh) if between_links else None
 
     def step(self, state: State, driver: Driver) -> tuple[State, Array]:
@@ -73,11 +77,11 @@ class Physics:
             driver.control(motion, self._ground.touching)
 
         actuation = actuate(model, state.qpos, state.qvel, driver.commands())
-        inertias, forces = smooth_dynamics(model, motion, actuation.torques)
+        inertias, forces = smooth_dynamics(model, motion, actuation.torques + driver.applied_forces())
         qacc = constrained_acceleration(
             model, motion.axes, inertias, forces, constraints, state.qacc, time_between_solves(model)
         )
         forward = Forward(motion, inertias, actuation, qacc)
         with when(first):
-            driver.read_forces(forward, ((contact.bodies[0], force[0]) for contact, force in solved_forces(on_ground)))
+            driver.read_forces(forward, ((contact.bodies[0], contact.upward(force)) for contact, force in solved_forces(on_ground)))
         return forward

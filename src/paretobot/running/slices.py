@@ -9,6 +9,7 @@ import numpy as np
 from paretobot.core.arrays import State
 from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files
+from paretobot.evaluation.probing import Probes
 from paretobot.evaluation.problem import Problem
 from paretobot.experiments.budget import Progress, share_spent
 from paretobot.experiments.recipe import Recipe
@@ -47,7 +48,8 @@ def advance(job: Job, stop: Event | None = None) -> Checkpoint:
 
 
 def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> Checkpoint:
-    search = recipe.search(problem, job.seed)
+    probes = Probes(problem)
+    search = recipe.search(problem, job.seed, probes)
     state = StoredArrays(job.state) if job.state else None
     if state is not None:
         search.restore({key.removeprefix("search."): state[key] for key in state if key.startswith("search.")})
@@ -65,8 +67,9 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
 
         elapsed = time.perf_counter() - started
         progress.generations += 1
-        progress.evaluations += len(genomes)
-        progress.total_steps += int(steps.sum())
+        probe_evaluations, probe_steps = probes.take_cost()
+        progress.evaluations += len(genomes) + probe_evaluations
+        progress.total_steps += int(steps.sum()) + probe_steps
         progress.failures += int(np.count_nonzero(np.isnan(scores[:, 0])))
         progress.seconds = job.progress.seconds + elapsed
         archive.add(genomes, rows, progress)

@@ -3,14 +3,14 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import Field
 
 from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
-from paretobot.core.genome import Space
+from paretobot.core.genome import Inputs, Space
 from paretobot.core.registry import Registry
 from paretobot.core.settings import Settings
 
@@ -28,6 +28,22 @@ class Feedback(NamedTuple):
     """(n, numbers) Where each trial ended, if the algorithm's settings have `diversity` set."""
     reference: Array | None = None
     """(objectives,) The costs from which hypervolume is measured, if every objective has a usual one."""
+
+
+class Probe(Protocol):
+    """Tries genomes on one scenario each, of very many. That counts against the budget, and never reaches a front.
+
+    `draws` has a number from 0 to 1 for each genome. Those with the same number meet the same scenario.
+    """
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    def scores(self, genomes: Array, draws: Array) -> tuple[Array, Array]:
+        """(n, objectives) costs, NaN for a failure; and (n, constraints) how far each is broken, or below 0 if not."""
+
+    def senses(self, genomes: Array, draws: Array) -> tuple[Array, Array]:
+        """(sense,) The means and the standard deviations of what their controllers sense, scaled."""
 
 
 class Search(ABC):
@@ -81,6 +97,10 @@ class Algorithm(Settings, ABC):
     @abstractmethod
     def start(self, space: Space, signs: Array, rng: np.random.Generator) -> Search:
         """`signs` has a 1 or a -1 for each objective: scores times these are costs."""
+
+    def start_with_probes(self, space: Space, signs: Array, rng: np.random.Generator, probe: Probe) -> Search:
+        """Called in place of `start` on a task that has scenarios."""
+        return self.start(space, signs, rng)
 
 
 ALGORITHMS = Registry[type[Algorithm]]("algorithm", __name__)

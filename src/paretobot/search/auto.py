@@ -13,11 +13,13 @@ from pydantic import Field
 
 from paretobot.core.arrays import Array, State, spans
 from paretobot.core.genome import Space
-from paretobot.search import ALGORITHMS, MAX_POPULATION, Algorithm, Feedback, Search
+from paretobot.search import ALGORITHMS, MAX_POPULATION, Algorithm, Feedback, Probe, Search
+from paretobot.search.climbing import Climb
 from paretobot.search.pool import Elitist
 from paretobot.search.ranking import crowding, firsts, neighbours, rank
 from paretobot.search.strategy import Strategy, boxed, weighted
 
+_MANY_GENES = 100
 _RANDOM_START = 96
 _FEWEST, _FEWEST_DIVERSE, _MOST = 10, 100, 2000
 """Parents to keep."""
@@ -46,6 +48,11 @@ class Auto(Algorithm):
 
     def start(self, space: Space, signs: Array, rng: np.random.Generator) -> Search:
         return _Run(self.population, space, len(signs), rng)
+
+    def start_with_probes(self, space: Space, signs: Array, rng: np.random.Generator, probe: Probe) -> Search:
+        if space.size < _MANY_GENES or space.is_bit.any() or self.diversity:
+            return self.start(space, signs, rng)
+        return Climb(self.population, space, len(signs), rng, probe)
 
 
 class _Run(Elitist):

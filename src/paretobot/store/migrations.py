@@ -11,9 +11,9 @@ import numpy as np
 from paretobot.experiments.dotted_keys import Table, is_under
 from paretobot.store.arrays import damaged, json_array, to_bytes
 
-_FIRST_RULES: Table = {"rules": 1, "pose": None, "feet": None, "floor_friction": None} | {
-    key: {} for key in ("stiffness", "damping", "max_torque", "armature")
-}
+_FIRST_RULES: Table = {"rules": 1, "pose": None, "feet": None, "floor_friction": None}
+_FIRST_RULES |= {key: {} for key in ("stiffness", "damping", "max_torque", "armature")}
+_FIRST_RULES |= dict.fromkeys(["leg_length", "top_speed", "twins", "tip", "spacing"])
 
 
 def upgraded_experiment(experiment: dict[str, Any], stored_format: int) -> dict[str, Any]:
@@ -30,6 +30,8 @@ def upgraded_experiment(experiment: dict[str, Any], stored_format: int) -> dict[
             pinned = {"engine": "mujoco", "chosen": _FIRST_RULES}
             variant["settings"]["task"] |= {"self_contact": "collide", "base": None} | pinned
             variant["settings"]["task"]["motors"] |= {"joints": None, "damping": None}
+            variant["settings"]["task"] |= dict.fromkeys(["commands", "tip", "pushes", "terrain"])
+            variant["settings"]["task"]["noise"] |= {"gains": 0.0, "delay": 0.0}
             variant |= {"automatic": list(pinned), "engine": "mujoco, the slower one, as the study is older than lanes"}
     written = {key: experiment.pop(key) for key in ("swept", "exclude")}
     # The budgets of an exhaustive search were cut to the number of its genomes.

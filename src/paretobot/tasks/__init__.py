@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from pydantic import Field
 
@@ -54,6 +54,8 @@ class Simulator(ABC):
     interleaves_genomes: bool = False
     """Whether genomes are innermost in a trace's memory. NumPy then sums a lone genome's steps in another order than
     a batch's, so one is never scored alone."""
+    can_probe: bool = False
+    """Whether it has very many scenarios, and can run each genome on another of them."""
     least_batch: int = 1
     """A smaller batch takes as much memory as this many genomes."""
     costly: bool = True
@@ -65,6 +67,10 @@ class Simulator(ABC):
 
         The policy has `controllers` rows for each genome. `bodies` is (genome, trait), if the body has genes.
         """
+
+    def for_probes(self) -> "Prober":
+        """The same task on many more episodes, if it `can_probe`."""
+        raise NotImplementedError
 
     def choices(self) -> dict[str, Any]:
         """The settings that the task left to it, with the values that it took. A study stores those."""
@@ -120,6 +126,15 @@ class Simulator(ABC):
         return 4 * steps * self.trials * self.robots * sum(channel.width for channel in recorded)
 
 
+class Prober(Protocol):
+    episode_count: int
+
+    def run_episodes(
+        self, policy: Policy, bodies: Array | None, episodes: Array, channels: Collection[str], steps: int, threads: int
+    ) -> Trace:
+        """As `Simulator.run`, on the (genome, trial) `episodes`."""
+
+
 class Task(Settings, ABC):
     """The `[task]` table."""
 
@@ -172,11 +187,16 @@ class RobotTask(Task):
     def noisy(self) -> bool:
         return self.noise.present
 
+    @property
+    def repeats(self) -> int:
+        """How many episodes each genome meets."""
+        return self.noise.episodes if self.noisy else 1
+
     def one_episode(self) -> Self:
         return self.model_copy(update={"noise": self.noise.model_copy(update={"episodes": 1})})
 
     def cost_of_confirming(self) -> float:
-        return 1 / self.noise.repeats
+        return 1 / self.repeats
 
 
 TASKS = Registry[type[Task]]("task", __name__)

@@ -11,7 +11,7 @@ from paretobot.core.ports import Ports
 from paretobot.core.settings import Settings
 
 MAX_DRAWS = 200_000_000
-Purpose = Literal["search", "unseen", "retest", "confirmation"]
+Purpose = Literal["search", "unseen", "retest", "confirmation", "probes"]
 
 
 class Noise(Settings):
@@ -30,10 +30,6 @@ class Noise(Settings):
     def present(self) -> bool:
         return any(value for name, value in self if name != "episodes")
 
-    @property
-    def repeats(self) -> int:
-        return self.episodes if self.present else 1
-
 
 class Episodes:
     """The random numbers behind one set of episodes. Each use has a stream of its own."""
@@ -41,12 +37,15 @@ class Episodes:
     def __init__(self, seed: int = 0, kind: Purpose = "search") -> None:
         self._key = (seed, get_args(Purpose).index(kind))
 
+    def for_probes(self) -> "Episodes":
+        return Episodes(self._key[0], "probes")
+
     def stream(self, use: str) -> np.random.Generator:
         return np.random.default_rng([*self._key, *use.encode()])
 
     def noise(self, noise: Noise, ports: Ports, trials: int, steps: int) -> tuple[Array, Array]:
-        """What to add to the senses, and to the commands."""
-        scales = np.array([sense.scale for sense in ports.senses])
+        """What to add to the senses, and to the motors' commands. What the robot is told to do has no noise."""
+        scales = np.array([sense.scale * (index not in ports.commands) for index, sense in enumerate(ports.senses)])
         ranges = np.array([motor.high - motor.low for motor in ports.motors])
         return (
             self._per_step("sensors", noise.sensors * scales, steps, trials),

@@ -9,6 +9,7 @@ from paretobot.core.files import Files
 from paretobot.core.settings import FREE_KEYS, Settings
 from paretobot.tasks import MAX_STEPS, TASKS, RobotTask, Simulator
 from paretobot.tasks.body import Entry
+from paretobot.tasks.mujoco.scenarios import Commands, Pushes, Terrain
 from paretobot.tasks.mujoco.source import ROBOTS, Source
 from paretobot.tasks.noise import Episodes, Noise
 
@@ -16,7 +17,7 @@ _LANES_GAIN = 35
 """About how many times as fast a search is in lanes. docs/speed.md has the measurements."""
 
 SenseKind = Literal[
-    "joint_angles", "joint_speeds", "contacts", "gyro", "gravity", "clock", "sensors", "posture", "velocities"
+    "joint_angles", "joint_speeds", "contacts", "gyro", "gravity", "clock", "sensors", "posture", "velocities", "ground", "to_target"
 ]
 
 
@@ -71,6 +72,16 @@ class Chosen(Settings):
     """Where the file has no limit."""
     armature: dict[str, _NotNegative] = {}  # noqa: RUF012
     """A rotor's inertia, in kg·m²."""
+    leg_length: float | None = Field(default=None, ge=0)
+    """The base's height over the feet, in m; 0 for a robot with no legs."""
+    top_speed: float | None = Field(default=None, gt=0)
+    """For commands and pushes, in m/s."""
+    twins: dict[str, str] | None = None
+    """Each joint's mirror image, if the robot is the same on its left and right."""
+    tip: str | None = None
+    """Of an arm."""
+    spacing: float | None = Field(default=None, gt=0)
+    """Of terrain, in m."""
 
 
 class BodyNoise(Noise):
@@ -78,6 +89,10 @@ class BodyNoise(Noise):
     """Of the logarithm of a factor on every friction, for each episode."""
     mass: float = Field(0.0, ge=0, le=2)
     """Of the logarithm of a factor on each body's mass, for each episode."""
+    gains: float = Field(0.0, ge=0, le=2)
+    """Of the logarithm of a factor on each motor's gains, for each episode."""
+    delay: float = Field(0.0, ge=0, le=1)
+    """Not a deviation: each episode adds from 0 to this many seconds to `motors.delay`."""
 
 
 @TASKS.add("mujoco")
@@ -98,7 +113,7 @@ class Mujoco(RobotTask):
     """The longest physics step, in seconds. The model's own if not set."""
     senses: list[SenseKind] | None = None
     """Of joint_angles, joint_speeds, contacts, gyro, gravity, clock, sensors (the model's own), posture (qpos, less
-    the position over the ground) and velocities (qvel), or [] for none.
+    the position over the ground), velocities (qvel), ground (the terrain's heights) and to_target, or [] for none.
     If not set: the model's sensors, or the first five if it has none."""
     clock_period: float = Field(1.0, gt=0)
     """Of the clock sense, in seconds."""
@@ -117,6 +132,14 @@ class Mujoco(RobotTask):
     """What drives the joints, and its limits."""
     noise: BodyNoise = Field({}, validate_default=True)
     """Each is a standard deviation. With any, users see scores from episodes that the search never met."""
+    commands: Commands | None = None
+    """Speeds to keep to, or targets to reach, which change during a trial."""
+    tip: str | None = None
+    """The site or link that is to reach targets. If not set: the last site of its longest limb, or that limb's end."""
+    pushes: Pushes | None = None
+    """Shoves, at random moments."""
+    terrain: Terrain | None = None
+    """Slopes, bumps and steps."""
     chosen: Chosen | None = None
     """What was chosen for this robot. A study stores it, so that better rules never change an old study."""
 
@@ -127,6 +150,10 @@ class Mujoco(RobotTask):
             if len(set(names)) < len(names):
                 raise ValueError(f"{key} lists something twice.")
         return self
+
+    @property
+    def noisy(self) -> bool:
+        return super().noisy or any(table is not None for table in (self.commands, self.pushes, self.terrain))
 
     @property
     def can_fall(self) -> bool:

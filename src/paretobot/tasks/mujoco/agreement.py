@@ -16,7 +16,7 @@ from paretobot.tasks.mujoco.lane_engine import LaneEngine
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import Rig
-from paretobot.tasks.mujoco.rules import Plan
+from paretobot.tasks.mujoco.trial_data import Plan
 
 TOLERANCE = 1e-3
 """For a joint's speed after one step, in rad/s or m/s."""
@@ -81,13 +81,13 @@ def step_errors(engine: LaneEngine, bodies: Array | None, plan: Plan, steps: Ste
     network.add_layer(network.motors, [network.one], Activation.LINEAR)
     unbounded = np.tile([-np.inf, np.inf, 0.0], motors)
     plan = plan._replace(
-        episodes=1, steps=2, last_step=2, substeps=1, delay=0, ranges=unbounded, slews=np.full(motors, np.inf)
+        trials=1, steps=2, last_step=2, substeps=1, delay=0, longest_delay=0, ranges=unbounded, slews=np.full(motors, np.inf)
     )
-    plan = plan._replace(least_upright=-math.inf, has_sensor_noise=0, has_motor_noise=0)
-    recording = Recording(count, 2, {"qvel": range(layout.qvel, layout.sensors)}, 0)
+    plan = plan._replace(least_upright=-math.inf, scenarios=plan.scenarios.calm())
     starts, first = steps.states.astype(np.float32), np.zeros(count, np.int64)
+    recording = Recording(first, 2, {"qvel": range(layout.qvel, layout.sensors)}, 0)
     engine.run_from(
-        starts, engine.variation.numbers_of(bodies), first, network.policy([steps.commands]), plan, recording
+        starts, engine.variation.numbers_of(bodies, first[:1]), first, network.policy([steps.commands]), plan, recording
     )
     errors = np.abs(recording.channels["qvel"][:, 1] - steps.speeds).max(axis=1)
     taken = recording.results.length == 2

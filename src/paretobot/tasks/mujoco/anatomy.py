@@ -74,6 +74,16 @@ def couplings(model: Model) -> dict[int, tuple[int, Array]]:
     return {int(model.eq_obj1id[e]): (int(model.eq_obj2id[e]), model.eq_data[e, :5]) for e in np.flatnonzero(coupled)}
 
 
+def follow_couplings(model: Model, qpos: Array) -> None:
+    """Put each joint that follows another where that one has it."""
+    coupled = couplings(model)
+    # A follower may lead another.
+    for _ in coupled:
+        for follower, (leader, coefficients) in coupled.items():
+            own, led = model.jnt_qposadr[[follower, leader]]
+            qpos[own] = model.qpos0[own] + np.polyval(coefficients[::-1], qpos[led] - model.qpos0[led])
+
+
 def set_inertia(body: Spec, compiled: Any, inertia: Array) -> None:
     """Give a spec's body that inertia, and the mass, the centre and the axes that it was compiled to."""
     body.explicitinertial, body.mass, body.inertia = True, compiled.mass[0], inertia
@@ -198,6 +208,13 @@ def box_round(kinds: Array, places: Array, turns: Array, sizes: Array, meshes: d
 
 def lowest_point(model: Model, qpos: Array, geoms: Array) -> float:
     return float(bounds([model], mujoco.MjData(model), qpos, geoms)[0][0, 2])
+
+
+def length_of(model: Model, base: int, qpos: Array) -> float:
+    """The robot's greatest horizontal extent."""
+    shapes = shape_of(model, bodies_of(model, base))
+    low, high = bounds([model], mujoco.MjData(model), qpos, shapes) if len(shapes) else np.zeros((2, 1, 3))
+    return float((high - low)[0, :2].max()) or float(model.stat.extent)
 
 
 def overlaps(model: Model, qpos: Array, margins: bool = False) -> Array:

@@ -14,7 +14,7 @@ from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.lane_engine import LaneEngine
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.rig import Rig
-from paretobot.tasks.mujoco.rules import Layout, Plan
+from paretobot.tasks.mujoco.trial_data import Layout, Plan
 from paretobot.tasks.mujoco.shaping import Shaper
 from paretobot.tasks.mujoco.variation import Variation
 
@@ -39,17 +39,18 @@ def choose_engine(
     """`sensors` are those of the model's that are read."""
     if task.engine == "mujoco":
         return Choice(None, "task.engine asks for it")
-    if gap := not_covered(shaper.rig.model, sensors) or _too_far_out(shaper.rig):
+    if gap := not_covered(shaper.rig.model, sensors, bool(shaper.rig.surface)) or _too_far_out(shaper.rig):
         if task.engine == "lanes":
             raise ParetobotError(f"task.engine: lanes do not cover {gap}. Use auto, or mujoco.")
         return Choice(None, f"lanes do not cover {gap}")
     lanes = LaneEngine(Variation(shaper, disturbances), shaper.rig, sensors, layout, task.self_contact == "collide")
-    if task.engine == "lanes":
+    # On terrain, single steps differ by design, and confirmation judges whole trials.
+    if task.engine == "lanes" or shaper.rig.surface:
         return Choice(lanes)
     # The comparison is in the first episode, with any body at the middle of its ranges.
     body = shaper.body
     bodies = (body.low + body.high)[None] / 2 if body.blocks else None
-    numbers = lanes.variation.numbers_of(bodies)
+    numbers = lanes.variation.numbers_of(bodies, np.zeros(1, int))
     key = lanes.identity + numbers.varied[0].tobytes() + repr((shaper.rig.start.tolist(), shaper.rig.motors)).encode()
     if key not in _objections:
         rig = shaper.rig if bodies is None else shaper.shaped(bodies[0])

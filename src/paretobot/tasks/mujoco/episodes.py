@@ -1,4 +1,4 @@
-"""How a jointed robot differs from episode to episode: its masses, its friction and its start."""
+"""How a jointed robot differs from episode to episode: its masses, friction, gains and start."""
 
 import copy
 from typing import TYPE_CHECKING
@@ -7,7 +7,9 @@ import mujoco
 import numpy as np
 
 from paretobot.core.arrays import Array
+from paretobot.physics.terrain import SIDE
 from paretobot.tasks.mujoco import anatomy
+from paretobot.tasks.mujoco.placing import set_down
 from paretobot.tasks.mujoco.rig import Rig
 from paretobot.tasks.noise import Episodes
 
@@ -16,8 +18,8 @@ if TYPE_CHECKING:
 
 
 class Disturbances:
-    def __init__(self, rig: Rig, noise: "BodyNoise", episodes: Episodes) -> None:
-        model, self.count = rig.model, noise.repeats
+    def __init__(self, rig: Rig, noise: "BodyNoise", episodes: Episodes, count: int) -> None:
+        model, self.count = rig.model, count
 
         def factors(use: str, deviation: float, size: int) -> Array:
             return np.exp(episodes.stream(use).normal(0, deviation, (self.count, size, 1)))
@@ -32,6 +34,13 @@ class Disturbances:
         if noise.friction:
             # Every geom's, as a contact takes the larger friction of its two.
             self.factors |= {"geom_friction": frictions, "pair_friction": frictions}
+        if noise.gains:
+            gains = factors("gains", noise.gains, model.nu)
+            self.factors |= {"actuator_gainprm": gains, "actuator_biasprm": gains}
+        self._base, self._placed = int(model.jnt_qposadr[model.body_jntadr[rig.base]]), None
+        if rig.surface:
+            places = episodes.stream("places").uniform(-0.5, 0.5, (count, 2)) * SIDE * rig.surface.spacing
+            self._placed = set_down(rig, rig.surface, places)
         self._joints = rig.joints if noise.starts else []
         self._shifts = episodes.stream("starts").normal(0, noise.starts, (len(self._joints), self.count)).T
         self._addresses, self._limited = model.jnt_qposadr[self._joints], model.jnt_limited[self._joints]
@@ -52,4 +61,7 @@ class Disturbances:
         starts[:, self._addresses] = np.clip(
             qpos[:, self._addresses] + self._shifts[episodes], *np.moveaxis(stops, 2, 0)
         )
+        if self._placed:
+            starts[:, self._base : self._base + 3] += self._placed[0][episodes]
+            starts[:, self._base + 3 : self._base + 7] = self._placed[1][episodes]
         return starts

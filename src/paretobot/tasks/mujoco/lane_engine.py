@@ -15,7 +15,7 @@ from paretobot.physics.model import digest
 from paretobot.tasks.mujoco.lane_trials import Arguments, Robot, run_trials
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import Rig
-from paretobot.tasks.mujoco.rules import Layout, Plan
+from paretobot.tasks.mujoco.trial_data import Layout, Plan
 from paretobot.tasks.mujoco.variation import LaneNumbers, Variation
 
 
@@ -25,7 +25,7 @@ class LaneEngine:
         self.variation, self.width, self._start_speeds = variation, processor().width, rig.start_speeds
         feet = [foot.body for foot in rig.instruments.feet.values()]
         self.robot = Robot(
-            variation.model, variation.varied, rig.base, feet, rig.drives.slowed, sorted(sensors), layout, collide
+            variation.model, variation.varied, rig.base, feet, rig.drives.slowed, sorted(sensors), layout, collide, bool(rig.surface)
         )
 
     @functools.cached_property
@@ -43,8 +43,9 @@ class LaneEngine:
 
     def run(self, policy: Policy, bodies: Array | None, plan: Plan, recording: Recording) -> None:
         """Run all the trials of a batch."""
-        numbers = self.variation.numbers_of(bodies)
-        chosen = np.arange(len(policy.weights) * plan.episodes) % len(numbers.varied)
+        episodes = recording.results.episodes
+        numbers = self.variation.numbers_of(bodies, episodes)
+        chosen = episodes if bodies is None else np.arange(len(episodes))
         recording.masses[:], recording.sizes[:] = numbers.masses[chosen], numbers.sizes[chosen]
         starts = np.hstack([numbers.starts[chosen], np.tile(self._start_speeds, (len(chosen), 1))], dtype=np.float32)
         self.run_from(starts, numbers, chosen, policy, plan, recording)

@@ -15,8 +15,10 @@ from paretobot.physics.integrators import Forward, State
 from paretobot.physics.kinematics import Motion, quaternions
 from paretobot.physics.model import Model, Varied
 from paretobot.physics.sensors import force_sensor, is_lagging, state_sensor, subtree
+from paretobot.physics.spatial import zeros
 from paretobot.physics.step import Physics
-from paretobot.tasks.mujoco.rules import Layout, Plan, Results, Trial
+from paretobot.tasks.mujoco.trial_data import Layout, Plan, Results
+from paretobot.tasks.mujoco.rules import Trial
 
 
 class Robot(NamedTuple):
@@ -31,6 +33,7 @@ class Robot(NamedTuple):
     """Those of the model's sensors that are read."""
     layout: Layout
     simulate_links: bool
+    on_terrain: bool
 
 
 class Arguments(NamedTuple):
@@ -58,7 +61,8 @@ def run_trials(robot: Robot, given: Arguments) -> None:
     lanes = _Lanes(robot, given)
     with repeat_while(lanes.has_work):
         fresh = lanes.refill()
-        physics = Physics(lanes.model(), robot.simulate_links, lanes.state(), fresh)
+        surface = given.plan.surface if robot.on_terrain else None
+        physics = Physics(lanes.model(), robot.simulate_links, lanes.state(), fresh, surface)
         with repeat_while(lanes.can_go_on):
             lanes.take_control_step(physics)
 
@@ -107,7 +111,7 @@ class _Lanes:
             with when(self._next.value < given.count):
                 self._numbers[lane] = number = self._next.value
                 self._next.value += 1
-                genome = given.weights.at(number // given.plan.episodes * given.weight_count)
+                genome = given.weights.at(number // given.plan.trials * given.weight_count)
                 variation = given.variations.at(given.chosen[number] * self._varied_count)
                 for index in loop(0, given.weight_count):
                     self._weights.lane(lane)[index] = genome[index]
@@ -159,7 +163,7 @@ class _Lanes:
     def control(self, motion: Motion, on_ground: Buffer) -> None:
         with when(equal(self._substep, 0)):
             base = motion.frames[self._robot.base]
-            self._trial.judge(motion.origin + base.position, base.rotation[2], motion.qvel)
+            self._trial.judge(motion.origin + base.position, base.rotation, enumerate(motion.qvel))
             self._read(motion, on_ground)
             plan = self._given.plan
             time = converted(self._memory[self._at.step], Kind.DOUBLE) * (plan.timestep * plan.substeps)
@@ -185,6 +189,12 @@ class _Lanes:
         commands = self._memory.at(self._at.commands)[: self._at.motors]
         rest = self._given.plan.ranges.column(2, 3)[: self._at.motors]
         return where(self._priming, rest, commands)
+
+    def applied_forces(self) -> Array:
+        forces, joint = zeros(self._sizes[1]), self._robot.model.body_jntadr[self._robot.base]
+        if joint >= 0 and self._model.is_free(joint):
+            forces[self._model.jnt_dofadr[joint] :][:2] = self._memory.at(self._at.shove)[:2]
+        return forces
 
     def read_forces(self, forward: Forward, pushes: Iterable[tuple[Index, Number]]) -> None:
         model, feet = self._robot.model, self._robot.feet

@@ -22,7 +22,8 @@ from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import SELF_CONTACT
-from paretobot.tasks.mujoco.rules import Layout, Plan, Results, Trial
+from paretobot.tasks.mujoco.trial_data import Layout, Plan, Results
+from paretobot.tasks.mujoco.rules import Trial
 from paretobot.tasks.mujoco.shaping import Builds, Shaper
 
 _FRESH, _STALE = mujoco.mjtStage.mjSTAGE_VEL.value, mujoco.mjtStage.mjSTAGE_NONE.value
@@ -62,6 +63,8 @@ class _Arguments(NamedTuple):
     base: Index
     commands: Index
     """Where they are in a row of the state."""
+    shove: Index
+    """Where the force on the base is in such a row, if it gets any."""
     self_contact: Index
     """Where that sensor's reading is, or -1."""
     ceilings: Any
@@ -111,6 +114,8 @@ def _between_steps(given: _Arguments) -> None:
         with when(trial.running):
             with when(deciding):
                 trial.send(units, tick)
+                with when(plan.scenarios.has_pushes > 0):
+                    _copy(given.memory.row(sim).at(at.shove), live.state.row(sim).at(given.shove), 2)
             trial.actuate(tick)
             _copy(given.memory.row(sim).at(at.commands), live.state.row(sim).at(given.commands), motors)
             given.running[0] += 1
@@ -135,8 +140,8 @@ def _close_control_step(given: _Arguments, sim: Index, trial: Trial, units: Buff
     for kind in loop(0, live.warnings.width // 2):
         memory[at.broken] = where(live.warnings.row(sim)[2 * kind + 1] > 0, 1.0, memory[at.broken])
     position, quaternion = live.positions.row(sim).at(3 * given.base), live.quaternions.row(sim).at(4 * given.base)
-    speeds = (state[1 + index] for index in loop(at.qvel, at.sensors))
-    trial.judge(position[:3], rotation(quaternion[:4])[2], speeds)
+    speeds = ((dof, state[1 + at.qvel + dof]) for dof in loop(0, at.sensors - at.qvel))
+    trial.judge(position[:3], rotation(quaternion[:4]), speeds)
     _copy(state.at(1), memory, at.sensors)
     _copy(live.positions.row(sim), memory.at(at.positions), live.positions.width)
     _copy(live.quaternions.row(sim), memory.at(at.quaternions), live.quaternions.width)
@@ -171,7 +176,7 @@ class MujocoEngine:
         self, policy: Policy, bodies: Array | None, plan: Plan, recording: Recording, trials: Array, threads: int
     ) -> None:
         """Run some of a batch's `trials`."""
-        genomes, episodes = np.divmod(trials, plan.episodes)
+        genomes, episodes = trials // plan.trials, recording.results.episodes[trials]
         builds, owners = self._fixed, np.zeros_like(genomes)
         if bodies is not None:
             distinct, owners = np.unique(genomes, return_inverse=True)
@@ -210,7 +215,8 @@ class MujocoEngine:
                 recording.results,
                 _Live(*map(_Matrix.of, (batch.state, *outputs, batch.warning))),
                 self._rig.base,
-                mujoco.mj_stateSize(self._model, state.mjSTATE_INTEGRATION & (state.mjSTATE_CTRL.value - 1)),
+                self._place_in_state(state.mjSTATE_CTRL),
+                self._place_in_state(state.mjSTATE_QFRC_APPLIED) + int(self._model.body_dofadr[self._rig.base]),
                 self._self_contact,
                 self._ceilings,
                 self._pushes,
@@ -238,7 +244,7 @@ class MujocoEngine:
             memory[error.ids, at.broken] = 1
         # With nothing to add up, look out for or change in between, a control step is one call.
         watched = self._self_contact >= 0
-        stride = 1 if metered or watched or plan.delay or np.isfinite(plan.slews).any() else plan.substeps
+        stride = 1 if metered or watched or plan.longest_delay or np.isfinite(plan.slews).any() else plan.substeps
         between_steps()
         stepping = count
         while running[0]:
@@ -253,16 +259,19 @@ class MujocoEngine:
                 memory[error.ids, at.broken], stepping = 1, 0
             between_steps()
 
+    def _place_in_state(self, part: Any) -> int:
+        return mujoco.mj_stateSize(self._model, mujoco.mjtState.mjSTATE_INTEGRATION & (part.value - 1))
+
     def _idle_sensors(self, recording: Recording) -> list[int]:
         """Those that are only for channels, unless one of those is recorded. They would slow a step by a fifth."""
-        at, (feet, touches, sites, _) = self._layout, self._rig.instruments
+        at, (feet, touches, sites, *_) = self._layout, self._rig.instruments
         extra = [
             *touches.values(),
             *sites.values(),
             *(s for f in feet.values() for s in (f.force, f.place, f.velocity)),
         ]
         rows = [at.sensors + self._model.sensor_adr[s] + n for s in extra for n in range(self._model.sensor_dim[s])]
-        return extra if recording.sources.isdisjoint([*rows, *range(at.pushes, at.step)]) else []
+        return extra if recording.sources.isdisjoint([*rows, *range(at.heights, at.observation), *range(at.pushes, at.step)]) else []
 
     def _batch_for(self, builds: Builds, owners: Array, episodes: Array, threads: int, idle: list[int]) -> Batch:
         """Each thread keeps its batch from call to call, as making one costs as much as many steps."""

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from paretobot.core.arrays import Array
 from paretobot.core.ports import Motor
+from paretobot.physics.terrain import Surface
 from paretobot.tasks.mujoco.anatomy import Model, Spec
 
 OURS = "paretobot "
 """How the names of the parts that are added to a model begin."""
-GYRO, SELF_CONTACT = f"{OURS}gyro", f"{OURS}self contact"
+GYRO, SELF_CONTACT, TERRAIN = f"{OURS}gyro", f"{OURS}self contact", f"{OURS}terrain"
 TOP_SPEED = f"{OURS}top speed of "
 """With a joint's name, a custom number by which an exported model keeps that limit."""
 
@@ -35,6 +36,20 @@ class Instruments(NamedTuple):
     sites: dict[str, int]
     own_count: int
     """How many sensors the file had. They come first."""
+    tip: int
+    """The one that says where the tip is, or -1 if there are no targets."""
+
+
+class Build(NamedTuple):
+    forward: Array
+    """(3,) In the base's frame."""
+    length: float
+    """Its greatest horizontal extent."""
+    leg_length: float
+    """0 if it has no legs."""
+    top_speed: float
+    mirror: dict[int, tuple[int, int]]
+    """For each joint: its twin, and 1 or -1 for the way that this turns. Empty if the robot is not symmetric."""
 
 
 class Drives(NamedTuple):
@@ -81,3 +96,6 @@ class Rig:
     substeps: int
     """Physics steps in a control step."""
     remarks: Remarks
+    build: Build
+    surface: Surface | None
+    """The terrain, if it has any."""

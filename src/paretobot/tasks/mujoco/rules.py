@@ -8,119 +8,19 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from paretobot.core.arrays import Array
 from paretobot.core.trace import Ending
 from paretobot.lanes.flow import Variable, each_lane, loop, when
 from paretobot.lanes.functions import clip
-from paretobot.lanes.memory import Buffer
-from paretobot.lanes.values import Index, Kind, Mask, Number, converted, equal, maximum, negated, rint, where
+from paretobot.lanes.memory import Buffer, constants
+from paretobot.lanes.values import Index, Kind, Mask, Number, converted, equal, maximum, negated, rint, sqrt, where
+from paretobot.physics.spatial import normalised
+from paretobot.tasks.mujoco.trial_data import LOOKOUTS, Layout, Plan, Results
 
-NEEDS_MUJOCO = max(Ending) + 1
-"""In place of an Ending: links met in a way that lanes cannot simulate."""
 # MuJoCo notices divergence late, when a robot may be kilometres away. No sound simulation passes these.
 _MAX_BASE_SPEED, _MAX_JOINT_SPEED = 100.0, 2000.0
-
-
-class Layout(NamedTuple):
-    """Where each block of numbers begins in a trial's memory.
-
-    Those up to `pushes` can be sensed and recorded. They describe the control step that is under way, from its start.
-    """
-
-    qpos: Index
-    qvel: Index
-    sensors: Index
-    positions: Index
-    quaternions: Index
-    gravity: Index
-    upright: Index
-    clock: Index
-    observation: Index
-    action: Index
-    work: Index
-    heat: Index
-    torques: Index
-    """The motors' mean on each degree of freedom."""
-    pushes: Index
-    """The ground's mean upward force on each foot, and then on all else."""
-    step: Index
-    """The number of that control step, or -1 before the first."""
-    running: Index
-    touched: Index
-    """1 once links have touched."""
-    broken: Index
-    """1 once the controller or the engine has failed."""
-    ending: Index
-    place: Index
-    """Where the base was after the last step that counted."""
-    commands: Index
-    """Those in force."""
-    queue: Index
-    """A ring of the commands that are on their way to the motors. It runs to the memory's end."""
-
-    @classmethod
-    def of(cls, model: Any, senses: int, feet: int) -> "Layout":
-        sizes = {"qpos": model.nq, "qvel": model.nv, "sensors": model.nsensordata, "observation": senses}
-        sizes |= {"positions": 3 * model.nbody, "quaternions": 4 * model.nbody, "gravity": 3, "clock": 2, "place": 3}
-        sizes |= {"action": model.nu, "commands": model.nu, "torques": model.nv, "pushes": feet + 1}
-        return cls(*itertools.accumulate((sizes.get(name, 1) for name in cls._fields[:-1]), initial=0))
-
-    @property
-    def senses(self) -> Index:
-        return self.action - self.observation
-
-    @property
-    def motors(self) -> Index:
-        return self.work - self.action
-
-
-class Plan(NamedTuple):
-    """What is the same for all trials of a batch. Trial t is episode t % `episodes` of its genome."""
-
-    episodes: Index
-    steps: Index
-    last_step: Index
-    """A trial that lasts its `steps` goes on until this one, unrecorded, to show a late fall."""
-    substeps: Index
-    delay: Index
-    """In physics steps."""
-    timestep: Number
-    clock_period: Number
-    least_upright: Number
-    on_touch: Number
-    """The ending of a trial in which links touch."""
-    slews: Any
-    """(motor,) How far a command may change in one physics step."""
-    losses: Number
-    up: Any
-    """(3,) The vertical at the start, in the base's frame."""
-    ranges: Any
-    """(motor, 3) The lowest, highest and resting commands."""
-    senses: Any
-    """(sense,) Where each is in a trial's memory."""
-    sensor_noise: Any
-    """(step, episode, sense)"""
-    has_sensor_noise: Index
-    motor_noise: Any
-    has_motor_noise: Index
-
-    @property
-    def queue_length(self) -> Index:
-        return self.delay // self.substeps + 2
-
-
-class Results(NamedTuple):
-    """What the trials of a batch leave behind. All but the first three have a row for each trial."""
-
-    probe_count: Index
-    probes: Any
-    """(probe, 3) Where it is in a trial's memory, where it first goes on the tape, and its channel's width."""
-    tape: Any
-    length: Any
-    ending: Any
-    fell_late: Any
-    start: Any
-    end: Any
 
 
 class Trial:
@@ -133,11 +33,15 @@ class Trial:
     def running(self) -> Mask:
         return self._memory[self._at.running] > 0
 
+    def _episode(self, lane: Index) -> Index:
+        return self._results.episodes[self._numbers[lane]]
+
     def begin(self, lane: Index) -> None:
         at, plan, memory = self._at, self._plan, self._memory.lane(lane)
         for row in loop(0, at.commands):
             memory[row] = 0.0
         memory[at.step], memory[at.running] = -1.0, 1.0
+        memory[at.delay] = converted(plan.delay + plan.scenarios.delays[self._episode(lane)], Kind.FLOAT)
         for slot in loop(0, 1 + plan.queue_length):
             for motor in loop(0, at.motors):
                 memory[at.commands + slot * at.motors + motor] = plan.ranges[3 * motor + 2]
@@ -168,21 +72,27 @@ class Trial:
         share = 1 / converted(self._plan.substeps, Kind.FLOAT)
         self._memory[row] = converted(self._memory[row] + value * share, Kind.FLOAT)
 
-    def judge(self, position: Array, vertical: Array, speeds: Iterable[Number]) -> None:
+    def judge(self, position: Array, rotation: Array, speeds: Iterable[tuple[Index, Number]]) -> None:
         """Record the control step just made, and end the trial if it must. A step that ends badly does not count.
 
-        `position` is the base's, `vertical` is the world's z axis in the base's frame, and `speeds` are the joints'.
+        `position` and `rotation` are the base's, and `speeds` has each degree of freedom with its speed.
         """
         at, plan, memory = self._at, self._plan, self._memory
-        for speed in speeds:
+        for dof, speed in speeds:
+            memory[at.speeding] = maximum(memory[at.speeding], abs(speed) * plan.slownesses[dof])
             memory[at.broken] = where(abs(speed) < _MAX_JOINT_SPEED, memory[at.broken], 1.0)
         running, step, moved = self.running, memory[at.step], position - memory.at(at.place)[:3]
         plausible = (step < 0) | (moved @ moved < (_MAX_BASE_SPEED * plan.timestep * plan.substeps) ** 2)
         sound, touched = plausible & (memory[at.broken] < 1), memory[at.touched] > 0
         counts, scored = running & sound & negated(touched), step < converted(plan.steps, Kind.FLOAT)
+        heading, before = normalised(rotation[:2] @ plan.forward[:3]), memory.at(at.heading)[:2]
+        left, rate = np.array([-before[1], before[0]]), 1 / (plan.timestep * plan.substeps)
+        memory.at(at.velocity)[:] = np.array([moved[:2] @ before, moved[:2] @ left, heading @ left]) * rate
         for lane in each_lane(counts & scored & (step >= 0)):
             self._record(lane)
 
+        vertical = rotation[2]
+        memory.at(at.heading)[:], memory[at.speeding] = heading, 0.0
         upright = vertical @ plan.up[:3]
         memory.at(at.gravity)[:] = [*-vertical, upright]
         memory.at(at.place)[:] = where(counts | (step < 0), position, memory.at(at.place)[:3])
@@ -208,19 +118,56 @@ class Trial:
     def _record(self, lane: Index) -> None:
         results, own = self._results, self._memory.lane(lane)
         moment = self._numbers[lane] * self._plan.steps + converted(own[self._at.step], Kind.INT)
-        for probe in loop(0, results.probe_count):
-            source, first, width = results.probes.at(3 * probe)[:3]
+        for reading in loop(0, results.reading_count):
+            source, first, width = results.readings.at(3 * reading)[:3]
             results.tape[first + moment * width] = own[source]
 
     def sense(self, time: Number, units: Buffer) -> None:
         """Give the controller its observation. The engine has put the state's readings in memory."""
         at, plan, memory = self._at, self._plan, self._memory
         memory.at(at.clock)[:] = [_sine_of_turns(time / plan.clock_period + quarter / 4) for quarter in range(2)]
+        self._follow_scenario()
+        self._survey()
         for sense in loop(0, at.senses):
             memory[at.observation + sense] = memory[plan.senses[sense]]
-        self._add_noise(memory.at(at.observation), at.senses, plan.sensor_noise, plan.has_sensor_noise)
+        self._add_noise(memory.at(at.observation), at.senses, plan.scenarios.sensor_noise, plan.scenarios.has_sensor_noise)
         for sense in loop(0, at.senses):
             units[sense] = where(self.running, memory[at.observation + sense], 0.0)
+
+    def _follow_scenario(self) -> None:
+        """Look up the command and the push for the control step that begins."""
+        at, scenarios = self._at, self._plan.scenarios
+        with when(scenarios.has_commands + scenarios.has_pushes > 0):
+            for lane in each_lane(self.running):
+                own, episode = self._memory.lane(lane), self._episode(lane)
+                step = converted(own[at.step], Kind.INT)
+                with when(scenarios.has_commands > 0):
+                    turn = (step + scenarios.head_starts[episode]) // scenarios.command_steps
+                    own.at(at.command)[:] = scenarios.commands.at(3 * (turn * scenarios.count + episode))[:3]
+                with when(scenarios.has_pushes > 0):
+                    push = scenarios.pushes.at(3 * (step // scenarios.push_steps * scenarios.count + episode))[:3]
+                    own.at(at.shove)[:] = where(equal(push[0], step % scenarios.push_steps), push[1:], 0.0)
+        command = self._memory.at(at.command)[:3]
+        self._memory[at.moving] = where((command @ command > 0) | equal(scenarios.has_commands, 0), 1.0, 0.0)
+
+    def _survey(self) -> None:
+        """Work out where the feet, the ground and the target are."""
+        at, plan, memory = self._at, self._plan, self._memory
+        for foot in loop(0, at.slips - at.heights):
+            place, velocity, contact = plan.soles.at(3 * foot)[:3]
+            (x, y, z), speeds = memory.at(place)[:3], memory.at(velocity)[:2]
+            memory[at.heights + foot] = z - plan.clearances[foot]
+            memory[at.slips + foot] = sqrt(speeds @ speeds) * memory[contact]
+            with when(plan.on_terrain > 0):
+                memory[at.heights + foot] -= plan.surface.at(x, y)[0]
+        with when(plan.looks_out > 0):
+            (x, y, z), (cosine, sine) = memory.at(at.place)[:3], memory.at(at.heading)[:2] * plan.length
+            for index in loop(0, len(LOOKOUTS)):
+                ahead, left = constants(LOOKOUTS, "float32").at(2 * index)[:2]
+                ground = plan.surface.at(x + cosine * ahead - sine * left, y + sine * ahead + cosine * left)[0]
+                memory[at.lookouts + index] = z - plan.surface.level - ground
+        with when(plan.tip >= 0):
+            memory.at(at.to_target)[:] = memory.at(at.command)[:3] - memory.at(plan.tip)[:3]
 
     def send(self, units: Buffer, tick: Index) -> None:
         """Put the controller's action on its way to the motors. `tick` counts the engine's physics steps."""
@@ -228,7 +175,7 @@ class Trial:
         sent = self._queued(tick)
         for motor in loop(0, at.motors):
             memory[at.action + motor] = sent[motor] = units[at.senses + motor]
-        self._add_noise(sent, at.motors, plan.motor_noise, plan.has_motor_noise)
+        self._add_noise(sent, at.motors, plan.scenarios.motor_noise, plan.scenarios.has_motor_noise)
         for motor in loop(0, at.motors):
             command, (low, high, rest) = sent[motor], plan.ranges.at(3 * motor)[:3]
             is_number = equal(command, command)
@@ -238,7 +185,13 @@ class Trial:
     def actuate(self, tick: Index) -> None:
         """Update the commands that are in force for a physics step."""
         at, plan, commands = self._at, self._plan, self._memory.at(self._at.commands)
-        arrived = self._queued(tick + plan.queue_length * plan.substeps - plan.delay)
+        arrived, ring = self._memory.at(at.arrived), plan.queue_length * plan.substeps
+        # From the oldest that any episode can be waiting for, to the newest.
+        for newer in loop(0, plan.longest_delay - plan.delay + 1):
+            age = plan.longest_delay - newer
+            sent, is_there = self._queued(tick + ring - age), equal(newer, 0) | (self._memory[at.delay] <= age)
+            for motor in loop(0, at.motors):
+                arrived[motor] = where(is_there, sent[motor], arrived[motor])
         for motor in loop(0, at.motors):
             slew = plan.slews[motor]
             commands[motor] = clip(arrived[motor], commands[motor] - slew, commands[motor] + slew)
@@ -247,11 +200,11 @@ class Trial:
         return self._memory.at(self._at.queue + tick // self._plan.substeps % self._plan.queue_length * self._at.motors)
 
     def _add_noise(self, numbers: Buffer, count: Index, noise: Buffer, present: Index) -> None:
-        episodes = self._plan.episodes
+        episodes = self._plan.scenarios.noise_count
         with when(present > 0):
             for lane in each_lane(self.running):
                 step = converted(self._memory.lane(lane)[self._at.step], Kind.INT)
-                draws = noise.at((step * episodes + self._numbers[lane] % episodes) * count)
+                draws = noise.at((step * episodes + self._episode(lane) % episodes) * count)
                 for index in loop(0, count):
                     numbers.lane(lane)[index] += draws[index]
 

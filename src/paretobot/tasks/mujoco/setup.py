@@ -8,14 +8,14 @@ import numpy as np
 
 from paretobot.tasks.mujoco.anatomy import driven_joints, has_one_axis
 from paretobot.tasks.mujoco.motors import kind_of, own_torque_limit
-from paretobot.tasks.mujoco.probes import Probe
+from paretobot.tasks.mujoco.readings import Reading
 from paretobot.tasks.mujoco.rig import Rig
 
 if TYPE_CHECKING:
     from paretobot.tasks.mujoco import Mujoco
 
 
-def setup_of(rig: Rig, task: "Mujoco", senses: list[Probe]) -> dict[str, Any]:
+def setup_of(rig: Rig, task: "Mujoco", senses: list[Reading]) -> dict[str, Any]:
     """docs/hardware.md has the meaning of each key."""
     model, timestep = rig.model, float(rig.model.opt.timestep)
     physics = {
@@ -28,7 +28,7 @@ def setup_of(rig: Rig, task: "Mujoco", senses: list[Probe]) -> dict[str, Any]:
     unchanged: dict[str, Any] = {"floor": None, "couplings": [], "frictions": {}, "inertias": {}}
     return {
         "delay": round(task.motors.delay / timestep) * timestep,
-        "clock_period": task.clock_period if any(probe.block == "clock" for probe in senses) else None,
+        "clock_period": task.clock_period if any(reading.block == "clock" for reading in senses) else None,
         "start_pose": {model.joint(joint).name: rig.start[model.jnt_qposadr[joint]] for joint in rig.joints},
         "motors": [_motor(rig, actuator) for actuator in range(model.nu)],
         "simulation": physics | unchanged | rig.remarks.changes,

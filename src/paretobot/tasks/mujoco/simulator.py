@@ -1,6 +1,6 @@
 """A jointed robot's trials, on either engine."""
 
-import math
+import copy
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +18,9 @@ from paretobot.tasks import LATE_FALL, Simulator
 from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.balance import seconds_until_it_falls
+from paretobot.tasks.mujoco.commands import commands_of
+from paretobot.tasks.mujoco.planning import plan_of, scenarios_of
+from paretobot.tasks.mujoco.symmetry import mirror_of
 from paretobot.tasks.mujoco.engines import Choice, choose_engine
 from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.lane_engine import LaneEngine
@@ -25,10 +28,10 @@ from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.mjcf import mjcf_files
 from paretobot.tasks.mujoco.motors import kind_of, own_torque_limit
 from paretobot.tasks.mujoco.mujoco_engine import MujocoEngine
-from paretobot.tasks.mujoco.probes import from_readings, sense_probes, step_channels
+from paretobot.tasks.mujoco.readings import sense_readings, step_channels
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import Rig
-from paretobot.tasks.mujoco.rules import NEEDS_MUJOCO, Layout, Plan
+from paretobot.tasks.mujoco.trial_data import NEEDS_MUJOCO, Layout, Plan
 from paretobot.tasks.mujoco.setup import setup_of
 from paretobot.tasks.mujoco.shaping import Shaper
 from paretobot.tasks.noise import Episodes
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
 
 _TRIALS_IN_LANES, _TAPE_BYTES = 1024, 50_000_000
 _SHORT_SECONDS = 1.5
+_PROBE_EPISODES, _PROBE_NOISES = 4096, 64
 
 
 class MujocoSimulator(Simulator):
@@ -48,36 +52,50 @@ class MujocoSimulator(Simulator):
     def __init__(self, task: "Mujoco", rig: Rig, episodes: Episodes, body: Mapping[str, Entry]) -> None:
         self._shaper = Shaper(rig, body, task.motors.span)
         self.rig = rig = self._shaper.rig
-        self.model, self.notes, self.body, self.size = (
-            rig.model,
-            rig.remarks.notes,
-            self._shaper.body,
-            self._shaper.size,
+        self.model, self.notes = rig.model, rig.remarks.notes
+        self.body, self.size = self._shaper.body, self._shaper.size
+        self.steps, self.trials, self.can_probe = task.steps, task.repeats, task.noisy
+        self._task, self._commands = task, commands_of(rig, task.commands)
+        self._senses = senses = sense_readings(rig, task.senses, self._commands)
+        self.ports = Ports(
+            tuple(reading.sense for reading in senses),
+            rig.motors,
+            task.control_period or float(self.model.opt.timestep * rig.substeps),
+            commands=tuple(index for index, reading in enumerate(senses) if reading.block == "command"),
+            mirror=mirror_of(rig, senses),
         )
-        self.steps, self.trials = task.steps, task.noise.repeats
-        self._task, self._episodes = task, episodes
-        self._senses = sense_probes(rig, task.senses)
-        period = float(self.model.opt.timestep * rig.substeps)
-        self.ports = Ports(tuple(probe.sense for probe in self._senses), rig.motors, task.control_period or period)
-        self._probed = step_channels(rig, self._senses)
-        self.channels = {name: channel for name, (channel, _) in self._probed.items()} | {
+        self._recorded = step_channels(rig, senses, self._commands)
+        self.channels = {name: channel for name, (channel, _) in self._recorded.items()} | {
             "start": Channel("The base's first position, in m.", ("x", "y"), per_step=False),
             "end": Channel("The base's last position, in m.", ("x", "y"), per_step=False),
             "weight": Channel("The robot's, in N.", per_step=False),
             "mass": Channel("The robot's before any noise, in kg.", per_step=False),
             "size": Channel("The robot's greatest horizontal extent at the start, in m.", per_step=False),
+            "leg_length": Channel("The base's height over its feet, in m; 0 with no legs.", per_step=False),
         }
+        if "target" in self.channels:
+            self.channels["target_steps"] = Channel("How long it has for each target.", per_step=False)
         with silenced():
-            data = anatomy.posed(self.model, rig.start)
-        self._bodies = anatomy.bodies_of(self.model, rig.base)
-        depth = -data.contact.dist.min(initial=0)
+            depth = -anatomy.posed(self.model, rig.start).contact.dist.min(initial=0)
         if depth > 0.05 * self.size:
             self.faults = [f"The robot starts {depth:.2g} m inside the ground or an obstacle. Raise it in its file."]
-        self._up = data.xmat[rig.base, 6:].copy()
-        self.layout = Layout.of(self.model, len(self._senses), len(rig.instruments.feet))
-        self.disturbances = Disturbances(rig, task.noise, episodes)
+        self._bodies = anatomy.bodies_of(self.model, rig.base)
+        self.layout = Layout.of(self.model, len(senses), len(rig.instruments.feet))
+        self._meet(episodes, self.trials, self.trials)
+
+    def _meet(self, episodes: Episodes, count: int, noise_count: int) -> None:
+        """Set all that depends on its episodes. Only `noise_count` of them have noise of their own at each step."""
+        self._episodes, self.episode_count, self._noise_count = episodes, count, noise_count
+        self.disturbances = Disturbances(self.rig, self._task.noise, episodes, count)
         self._plan = cache(self.plan)
         self._mujoco = MujocoEngine(self._shaper, self.disturbances, self.layout)
+        self.__dict__.pop("_choice", None)
+
+    def for_probes(self) -> "MujocoSimulator":
+        prober = copy.copy(self)
+        prober._task = self._task.with_choices(self.choices())
+        prober._meet(self._episodes.for_probes(), _PROBE_EPISODES, _PROBE_NOISES)
+        return prober
 
     @cached_property
     def doubts(self) -> list[str]:  # type: ignore[override]
@@ -96,8 +114,10 @@ class MujocoSimulator(Simulator):
 
     @cached_property
     def _choice(self) -> Choice:
-        read = {at for _, probes in self._probed.values() for block, at in probes if block == "sensors"}
-        read |= {probe.at for probe in self._senses if probe.block == "sensors"}
+        read = {at for _, readings in self._recorded.values() for block, at in readings if block == "sensors"}
+        read |= {reading.at for reading in self._senses if reading.block == "sensors"}
+        soles = [sensor for foot in self.rig.instruments.feet.values() for sensor in (foot.place, foot.velocity)]
+        read |= {self.model.sensor_adr[sensor] for sensor in [*soles, self.rig.instruments.tip] if sensor >= 0}
         sensors = np.unique(self.model.sensor_adr.searchsorted(sorted(read), "right") - 1).tolist()
         return choose_engine(self._task, self._shaper, self.disturbances, sensors, self.layout, self.plan(2, 2))
 
@@ -135,10 +155,16 @@ class MujocoSimulator(Simulator):
         return max(1, min(_TRIALS_IN_LANES // self.trials, _TAPE_BYTES // (self.trace_bytes(channels, self.steps) + 1)))
 
     def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
-        genomes, count = len(policy.weights), len(policy.weights) * self.trials
-        sources = {name: self._addresses(probes) for name, (_, probes) in self._probed.items() if name in channels}
-        recording = Recording(count, steps, sources, self.model.nbody)
-        plan = self._plan(steps, steps * (2 if LATE_FALL in channels else 1))
+        episodes = np.tile(np.arange(self.trials), (len(policy.weights), 1))
+        return self.run_episodes(policy, bodies, episodes, channels, steps, threads)
+
+    def run_episodes(
+        self, policy: Policy, bodies: Array | None, episodes: Array, channels: Collection[str], steps: int, threads: int
+    ) -> Trace:
+        (genomes, trials), count = episodes.shape, episodes.size
+        sources = {name: self._addresses(readings) for name, (_, readings) in self._recorded.items() if name in channels}
+        recording = Recording(episodes.ravel(), steps, sources, self.model.nbody)
+        plan = self._plan(steps, steps * (2 if LATE_FALL in channels else 1))._replace(trials=trials)
         results, left = recording.results, np.arange(count)
         if self.lanes:
             self.lanes.run(policy, bodies, plan, recording)
@@ -147,9 +173,9 @@ class MujocoSimulator(Simulator):
             self._mujoco.run(policy, bodies, plan, recording, left, threads)
 
         masses = recording.masses[:, self._bodies]
-        noisy_masses = masses * np.tile(self.disturbances.masses[:, self._bodies], (genomes, 1))
+        noisy_masses = masses * self.disturbances.masses[episodes.ravel()][:, self._bodies]
         arrays: State = {
-            n: tape[..., 0] if self.channels[n].features is None else from_readings(self.rig, n, tape, results.length)
+            n: tape[..., 0] if self.channels[n].features is None else tape
             for n, tape in recording.channels.items()
         }
         others = {
@@ -158,43 +184,23 @@ class MujocoSimulator(Simulator):
             "weight": np.ascontiguousarray(noisy_masses).sum(axis=1) * np.linalg.norm(self.model.opt.gravity),
             "mass": np.ascontiguousarray(masses).sum(axis=1),
             "size": recording.sizes,
+            "leg_length": np.full(count, self.rig.build.leg_length),
+            "target_steps": np.full(count, plan.scenarios.command_steps),
             LATE_FALL: results.fell_late > 0,
         }
         arrays |= {name: values for name, values in others.items() if name in channels}
         arrays |= {"length": results.length.astype(np.int32), "ending": results.ending}
-        by_genome = {name: array.reshape(genomes, self.trials, *array.shape[1:]) for name, array in arrays.items()}
+        by_genome = {name: array.reshape(genomes, trials, *array.shape[1:]) for name, array in arrays.items()}
         return Trace(by_genome, self.channels, steps, self.ports)
 
-    def _addresses(self, probes: list[tuple[str, int]]) -> list[int]:
-        return [getattr(self.layout, block) + int(at) for block, at in probes]
+    def _addresses(self, readings: list[tuple[str, int]]) -> list[int]:
+        return [getattr(self.layout, block) + int(at) for block, at in readings]
 
     def plan(self, steps: int, last_step: int) -> Plan:
-        task, ports, timestep = self._task, self.ports, float(self.model.opt.timestep)
-        sensor_noise, motor_noise = self._episodes.noise(task.noise, ports, self.trials, last_step)
-        # The first rules kept to a top speed by slowing the target alone.
-        slowed = self.rig.remarks.chosen["rules"] == 1
-        are_servos = [slowed and kind_of(self.model, motor) == "position" for motor in range(self.model.nu)]
-        top_speeds = self.rig.drives.top_speeds * np.where(are_servos, np.abs(self.model.actuator_gear[:, 0]), 1)
-        return Plan(
-            episodes=self.trials,
-            steps=steps,
-            last_step=last_step,
-            substeps=self.rig.substeps,
-            delay=round(task.motors.delay / timestep),
-            timestep=timestep,
-            clock_period=float(task.clock_period),
-            least_upright=math.cos(math.radians(task.fall_angle)) if task.fall_angle else -math.inf,
-            on_touch=float(Ending.EARLY if task.self_contact == "end" else NEEDS_MUJOCO),
-            slews=np.where(are_servos, top_speeds * timestep, np.inf),
-            losses=float(task.motors.losses),
-            up=self._up,
-            ranges=np.array([(m.low, m.high, rest) for m, rest in zip(ports.motors, self.rig.rest, strict=True)]),
-            senses=np.array(self._addresses([probe[:2] for probe in self._senses]), np.int64),
-            sensor_noise=sensor_noise,
-            has_sensor_noise=len(sensor_noise),
-            motor_noise=motor_noise,
-            has_motor_noise=len(motor_noise),
-        )
+        task, counts = self._task, (self.episode_count, self._noise_count)
+        scenarios = scenarios_of(task, self.rig, self.ports, self._commands, self._episodes, counts, last_step)
+        senses = self._addresses([reading[:2] for reading in self._senses])
+        return plan_of(task, self.rig, self.layout, senses, scenarios, steps, last_step)
 
     def shaped(self, body: Array) -> Simulator:
         task = self._task.with_choices(self.choices())

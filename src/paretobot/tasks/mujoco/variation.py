@@ -27,7 +27,7 @@ _MESH_FIELDS = ("geom_stretch", "geom_shift")
 
 
 class LaneNumbers(NamedTuple):
-    """Each has a row for every episode of every body."""
+    """Each has a row for every trial; or for every episode, if all trials have the same body."""
 
     varied: Array
     """The model's entries that differ between lanes."""
@@ -43,7 +43,9 @@ class Variation:
         self._shaper, self._disturbances, self._threads = shaper, disturbances, threading.local()
         self._evolves = bool(shaper.body.blocks)
         self.model = model = shaper.usual.model if self._evolves else shaper.rig.model
-        self.varied: State = {name: np.ones(getattr(model, name).shape, bool) for name in disturbances.factors}
+        self.varied: State = {
+            name: (getattr(model, name) != 0) | (not name.startswith("actuator_")) for name in disturbances.factors
+        }
         self._followers: list[str] = []
         if self._evolves:
             ends = np.array([shaper.body.low, shaper.body.high])
@@ -60,13 +62,13 @@ class Variation:
             self.varied |= {name: np.ones(getattr(model, name).shape, bool) for name in _DERIVED}
             self.varied["body_invweight0"][:, 1] = self.varied["body_invweight0"][0] = False
 
-    def numbers_of(self, bodies: Array | None) -> LaneNumbers:
-        """For (body, trait) values, or for the one body."""
-        return self._of_one_body if bodies is None else self._completed(self._edited(bodies), len(bodies))
+    def numbers_of(self, bodies: Array | None, episodes: Array) -> LaneNumbers:
+        """For (body, trait) values, or for the one body. `episodes` has the trials of each body in turn."""
+        return self._of_one_body if bodies is None else self._completed(self._edited(bodies), len(bodies), episodes)
 
     @functools.cached_property
     def _of_one_body(self) -> LaneNumbers:
-        return self._completed(self._edited(np.empty((1, 0))), 1)
+        return self._completed(self._edited(np.empty((1, 0))), 1, np.arange(self._disturbances.count))
 
     def _edited(self, bodies: Array) -> State:
         """(body, ...) for each field that varies."""
@@ -78,9 +80,9 @@ class Variation:
             fields |= {name: np.array([getattr(model, name) for model in compiled]) for name in self._followers}
         return fields
 
-    def _completed(self, fields: State, bodies: int) -> LaneNumbers:
+    def _completed(self, fields: State, bodies: int, episodes: Array) -> LaneNumbers:
         shaper, disturbances, model = self._shaper, self._disturbances, self.model
-        owners, episodes = np.divmod(np.arange(bodies * disturbances.count), disturbances.count)
+        owners = np.arange(bodies).repeat(len(episodes) // bodies)
         fields = {name: values[owners] for name, values in fields.items()}
 
         def field(name: str) -> Array:

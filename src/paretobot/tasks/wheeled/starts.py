@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def start_poses(task: "Wheeled", episodes: Episodes) -> Array:
     """(trial, robot, 4): x, y, heading and the trial's number. Noise never moves a start into, or past, anything."""
-    starts = np.tile(np.array(task.arena.teams) * [1, 1, math.pi / 180], (task.noise.repeats, 1, 1))
+    starts = np.tile(np.array(task.arena.teams) * [1, 1, math.pi / 180], (task.repeats, 1, 1))
     if task.noise.starts:
         radius, places = task.robot.radius * 1.01, starts[..., :2]
         shifts = episodes.stream("starts").normal(0, task.noise.starts, starts.shape) * [*[task.robot.radius] * 2, 1]

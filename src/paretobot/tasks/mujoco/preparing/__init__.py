@@ -17,6 +17,8 @@ from paretobot.tasks.mujoco.anatomy import Joint, Model, Spec
 from paretobot.tasks.mujoco.log import silenced, silenced_compiler
 from paretobot.tasks.mujoco.motors import motor_ports, resting_activations
 from paretobot.tasks.mujoco.preparing import ground, inertias, urdf
+from paretobot.tasks.mujoco.preparing.build import build_of
+from paretobot.tasks.mujoco.preparing.terrain import add_terrain
 from paretobot.tasks.mujoco.preparing.job import Job, listed
 from paretobot.tasks.mujoco.preparing.sensors import add_sensors
 from paretobot.tasks.mujoco.preparing.servos import Fitter
@@ -53,7 +55,8 @@ def _rig(job: Job, urdf_text: bytes | None) -> Rig:
     _name_everything(spec)
     _drop_textures(spec)
     speed_limits = urdf.read_the_rest(job, urdf_text) if urdf_text and not job.by_first_rules else {}
-    if any(spec.body(foot) and not spec.body(foot).joints for foot in task.feet or ()):
+    named = [*(task.feet or ()), *([task.tip] if task.tip else [])]
+    if any(spec.body(link) and not spec.body(link).joints for link in named):
         # The link would otherwise become a part of the one that carries it.
         spec.compiler.fusestatic = False
     key = take_keyframe(job)
@@ -82,6 +85,10 @@ def _rig(job: Job, urdf_text: bytes | None) -> Rig:
 
     model = spec.compile()
     base = model.body(base_name).id
+    if task.pushes and not anatomy.is_free(model, base):
+        raise ParetobotError("task.pushes needs a robot with a free base.")
+    if surface := task.terrain and add_terrain(job, model, base, start, task.terrain):
+        model = spec.compile()
     if task.self_contact == "end" and model.njnt > 2 and not colliding_pairs(model)[1]:
         job.say("Its file lets none of its links collide with each other, so no trial ends for that.")
     # The keyframe's commands go with its own pose and gears.
@@ -95,8 +102,9 @@ def _rig(job: Job, urdf_text: bytes | None) -> Rig:
             activations[model.actuator(name).actadr[0] :][: len(values)] = values
     speeds = by_joint(model, np.zeros(model.nv), model.jnt_dofadr, key.speeds if key else {})
     joints, instruments = anatomy.limb_joints(model, base, not job.by_first_rules), find_instruments(model)
+    build = build_of(job, model, base, joints, start, instruments)
     return Rig(
-        spec, model, base, joints, start, speeds, activations, motors, rest, drives, instruments, substeps, job.remarks
+        spec, model, base, joints, start, speeds, activations, motors, rest, drives, instruments, substeps, job.remarks, build, surface
     )
 
 

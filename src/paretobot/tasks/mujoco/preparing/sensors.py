@@ -72,6 +72,8 @@ def add_sensors(job: Job, model: Model, base: int, start: Array) -> Callable[[Mo
     touches = {name: _add_contact(spec, f"touch of {name}", (_Object.mjOBJ_BODY, name), _WORLD) for name in others}
     named = [name for name in (model.site(site).name for site in range(model.nsite)) if not name.startswith(OURS)]
     sites = {name: _add_on_site(spec, f"{OURS}place of {name}", _Sensor.mjSENS_FRAMEPOS, name) for name in named}
+    has_targets = task.commands and task.commands.kind == "target"
+    tip = _add_on_site(spec, f"{OURS}tip", _Sensor.mjSENS_FRAMEPOS, _tip(job, model, base)) if has_targets else None
 
     def in_model(finished: Model) -> Instruments:
         def numbers(names: dict[str, str]) -> dict[str, int]:
@@ -82,7 +84,7 @@ def add_sensors(job: Job, model: Model, base: int, start: Array) -> Callable[[Mo
             for foot, (names, clearance) in watched.items()
         }
         own_count = sum(finished.sensor(sensor).name in own for sensor in range(finished.nsensor))
-        return Instruments(found, numbers(touches), numbers(sites), own_count)
+        return Instruments(found, numbers(touches), numbers(sites), own_count, finished.sensor(tip).id if tip else -1)
 
     return in_model
 
@@ -96,6 +98,27 @@ def _feet(job: Job, model: Model, data: Data, base: int) -> list[str]:
         is_low = lows <= lowest + _FOOT_LEVEL * (data.xipos[base, 2] - lowest)
         ends = np.array(ends)[is_low].tolist() or ends
     return [model.body(end).name for end in ends]
+
+
+def _tip(job: Job, model: Model, base: int) -> str:
+    """The name of a site, which is added if `task.tip` is a link."""
+
+    def usual() -> str:
+        links = anatomy.bodies_of(model, base).tolist()
+        joints_above = sum(subtree(model, link) * model.body_jntnum[link] for link in links)
+        end = max(links, key=lambda link: (joints_above[link], link))
+        sites = np.flatnonzero(model.body_weldid[model.site_bodyid] == model.body_weldid[end])
+        return model.site(sites[-1]).name if len(sites) else model.body(end).name
+
+    name = job.task.tip or job.choice("tip", usual)
+    if not job.task.tip:
+        job.say(f"Its tip is {name}, in place of which task.tip names another site or link.")
+    if job.spec.site(name):
+        return name
+    if not job.spec.body(name):
+        known = [part.name for part in (*job.spec.sites, *job.spec.bodies[1:]) if not part.name.startswith(OURS)]
+        raise ParetobotError(f"task.tip: {unknown('site or link', name, known)}")
+    return (job.spec.site(f"{OURS}tip") or job.spec.body(name).add_site(name=f"{OURS}tip")).name
 
 
 def _sole(model: Model, data: Data, foot: int, bodies: Array) -> tuple[Array, float]:

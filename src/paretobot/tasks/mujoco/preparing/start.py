@@ -144,7 +144,7 @@ def start_pose(job: Job, model: Model, base: int, key: Keyframe | None, *, must_
     if cut := [name for name, angle in (given or {}).items() if start[model.jnt_qposadr[joints[name]]] != angle]:
         job.say(f"task.pose is in radians, and is past the limits of {listed(cut)}, which start at their limits.")
     if not (key or job.by_first_rules):
-        _follow_couplings(model, start)
+        anatomy.follow_couplings(model, start)
     if is_free and (must_place or pose):
         level = ground_level(model, base, start) or 0.0
         solid = anatomy.shape_of(model, anatomy.bodies_of(model, base))
@@ -163,12 +163,3 @@ def by_joint(model: Model, usual: Array, addresses: Array, given: dict[str, Arra
         own = given.get(model.joint(joint).name, ())
         values[at : at + len(own)] = own
     return values
-
-
-def _follow_couplings(model: Model, qpos: Array) -> None:
-    couplings = anatomy.couplings(model)
-    # A follower may lead another.
-    for _ in couplings:
-        for follower, (leader, coefficients) in couplings.items():
-            own, led = model.jnt_qposadr[[follower, leader]]
-            qpos[own] = model.qpos0[own] + np.polyval(coefficients[::-1], qpos[led] - model.qpos0[led])

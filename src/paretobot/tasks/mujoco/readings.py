@@ -11,14 +11,17 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.ports import Sense
 from paretobot.core.trace import Channel
 from paretobot.physics.sensors import kind_of
-from paretobot.tasks.mujoco.anatomy import Joint, name_of
+from paretobot.tasks.mujoco.anatomy import Joint, height_address, name_of
+from paretobot.tasks.mujoco.commands import Speeds, Targets
+from paretobot.tasks.mujoco.trial_data import LOOKOUTS
+from paretobot.physics.terrain import Surface
 from paretobot.tasks.mujoco.rig import GYRO, Rig
 
 if TYPE_CHECKING:
     from paretobot.tasks.mujoco import SenseKind
 
 
-class Probe(NamedTuple):
+class Reading(NamedTuple):
     block: str
     """A field of `Layout`."""
     at: int
@@ -33,31 +36,34 @@ _SPEED, _TURN_RATE, _JOINT_SPEED = 1.5, 3.0, 10.0
 _UNITS = {"jointpos": "rad", "framepos": "m", "subtreecom": "m", "rangefinder": "m", "touch": "N", "force": "N"}
 _UNITS |= dict.fromkeys(["jointvel", "gyro", "frameangvel"], "rad/s") | {"torque": "N·m", "jointactfrc": "N·m"}
 _UNITS |= dict.fromkeys(["velocimeter", "framelinvel", "subtreelinvel"], "m/s") | {"accelerometer": "m/s²"}
+_MOVES = ("forward", "sideways", "turning")
 _OF_JOINT, _IN_MUJOCO = "with the file's zero and direction", "that entry of MuJoCo's, with the base's joints first"
-_ON_GROUND = "1 on the ground, and 0 in the air"
+_ON_GROUND, _FROM_TIP = "1 on the ground, and 0 in the air", "the target less the tip's position, in the world"
 
 
-def sense_probes(rig: Rig, kinds: list["SenseKind"] | None) -> list[Probe]:
-    if kinds is None:
-        return _own_sensors(rig) or [probe for kind in _USUAL for probe in _of_kind(rig, kind)]
-    for kind in kinds:
-        if not _of_kind(rig, kind):
-            raise ParetobotError(f"task.senses asks for {kind}, but the robot has none.")
-    return [probe for kind in kinds for probe in _of_kind(rig, kind)]
+def sense_readings(rig: Rig, kinds: list["SenseKind"] | None, commands: Speeds | Targets | None) -> list[Reading]:
+    """Commands come last."""
+    for kind in kinds or ():
+        if not _of_kind(rig, kind, commands):
+            lack = {"ground": "task.terrain is not set", "to_target": "task.commands gives no target"}
+            raise ParetobotError(f"task.senses asks for {kind}, but {lack.get(kind, 'the robot has none')}.")
+    own = _own_sensors(rig) if kinds is None else []
+    chosen = own or [each for kind in (_USUAL if kinds is None else kinds) for each in _of_kind(rig, kind, commands)]
+    return chosen + [Reading("command", index, sense) for index, sense in enumerate(commands.senses if commands else ())]
 
 
-def _of_kind(rig: Rig, kind: "SenseKind") -> list[Probe]:
+def _of_kind(rig: Rig, kind: "SenseKind", commands: Speeds | Targets | None = None) -> list[Reading]:
     model = rig.model
     in_base = f"in the frame of {model.body(rig.base).name}"
     if kind in ("joint_angles", "joint_speeds"):
-        probes = []
+        readings = []
         for joint in rig.joints:
             name, unit = name_of(model, "joint", joint), "rad" if model.jnt_type[joint] == Joint.mjJNT_HINGE else "m"
             at = int(model.jnt_qposadr[joint])
-            angle = Probe("qpos", at, Sense(f"{name} angle", unit, centre=float(rig.start[at]), about=_OF_JOINT))
+            angle = Reading("qpos", at, Sense(f"{name} angle", unit, centre=float(rig.start[at]), about=_OF_JOINT))
             speed = Sense(f"{name} speed", f"{unit}/s", scale=_JOINT_SPEED, about=_OF_JOINT)
-            probes.append(angle if kind == "joint_angles" else Probe("qvel", model.jnt_dofadr[joint], speed))
-        return probes
+            readings.append(angle if kind == "joint_angles" else Reading("qvel", model.jnt_dofadr[joint], speed))
+        return readings
     if kind == "posture":
         joints = np.flatnonzero(model.jnt_bodyid == rig.base)
         slides = joints[(model.jnt_type[joints] == Joint.mjJNT_SLIDE) & (model.jnt_axis[joints, 2] == 0)]
@@ -65,35 +71,52 @@ def _of_kind(rig: Rig, kind: "SenseKind") -> list[Probe]:
         kept = sorted(set(range(model.nq)) - {*model.jnt_qposadr[slides], *free, *free + 1})
         scales = _scales(rig, model.jnt_qposadr, model.nq, _HEIGHT, _TILT, _ANGLE)
         return [
-            Probe("qpos", at, Sense(f"qpos{at}", "", float(rig.start[at]), scales[at], about=_IN_MUJOCO)) for at in kept
+            Reading("qpos", at, Sense(f"qpos{at}", "", float(rig.start[at]), scales[at], about=_IN_MUJOCO)) for at in kept
         ]
     if kind == "velocities":
         scales = _scales(rig, model.jnt_dofadr, model.nv, _SPEED, _TURN_RATE, _JOINT_SPEED)
-        return [Probe("qvel", at, Sense(f"qvel{at}", scale=scales[at], about=_IN_MUJOCO)) for at in range(model.nv)]
+        return [Reading("qvel", at, Sense(f"qvel{at}", scale=scales[at], about=_IN_MUJOCO)) for at in range(model.nv)]
     if kind == "contacts":
         return [
-            Probe("sensors", model.sensor_adr[foot.contact], Sense(f"{name} touch", bounds=(0, 1), about=_ON_GROUND))
+            Reading("sensors", model.sensor_adr[foot.contact], Sense(f"{name} touch", bounds=(0, 1), about=_ON_GROUND))
             for name, foot in rig.instruments.feet.items()
         ]
     if kind == "gyro":
         first = model.sensor(GYRO).adr[0]
         senses = [Sense(f"gyro {axis}", "rad/s", scale=_TURN_RATE, about=f"right-handed, {in_base}") for axis in "xyz"]
-        return [Probe("sensors", first + index, sense) for index, sense in enumerate(senses)]
+        return [Reading("sensors", first + index, sense) for index, sense in enumerate(senses)]
     if kind == "gravity":
         return [
-            Probe("gravity", index, Sense(f"gravity {axis}", about=f"a unit vector that points down, {in_base}"))
+            Reading("gravity", index, Sense(f"gravity {axis}", about=f"a unit vector that points down, {in_base}"))
             for index, axis in enumerate("xyz")
         ]
     if kind == "clock":
         return [
-            Probe(
+            Reading(
                 "clock",
                 index,
                 Sense(f"clock {wave}", about="of a phase that turns once in each period of the clock, from 0"),
             )
             for index, wave in enumerate(("sine", "cosine"))
         ]
+    if kind == "ground":
+        return _lookouts(rig, rig.surface) if rig.surface else []
+    if kind == "to_target":
+        return [
+            Reading(kind, index, Sense(f"to target {axis}", "m", scale=commands.spread / 2, about=_FROM_TIP))
+            for index, axis in enumerate("xyz")
+            if isinstance(commands, Targets)
+        ]
     return _own_sensors(rig)
+
+
+def _lookouts(rig: Rig, surface: Surface) -> list[Reading]:
+    height, length = float(rig.start[height_address(rig.model, rig.base)] - surface.level), rig.build.length
+    places = [f"{ahead * length:.3g} m ahead and {left * length:.3g} m to the left" for ahead, left in LOOKOUTS]
+    return [
+        Reading("lookouts", i, Sense(f"ground {i}", "m", height, length / 4, about=f"the base's height over it, {place}"))
+        for i, place in enumerate(places)
+    ]
 
 
 def _scales(rig: Rig, firsts: Array, size: int, along: float, about: float, limbs: float) -> list[float]:
@@ -107,8 +130,8 @@ def _scales(rig: Rig, firsts: Array, size: int, along: float, about: float, limb
     return scales.tolist()
 
 
-def _own_sensors(rig: Rig) -> list[Probe]:
-    model, probes = rig.model, []
+def _own_sensors(rig: Rig) -> list[Reading]:
+    model, readings = rig.model, []
     for index in range(rig.instruments.own_count):
         sensor, kind = model.sensor(index), model.sensor_type[index]
         counts = kind == _Sensor.mjSENS_CONTACT and model.sensor_intprm[index, 0] == 1
@@ -119,35 +142,45 @@ def _own_sensors(rig: Rig) -> list[Probe]:
                 bounds=(0, 1) if counts else None,
                 about=f"the file's {kind_of(model, index)} sensor, as MuJoCo defines it",
             )
-            probes.append(Probe("sensors", sensor.adr[0] + part, sense))
-    return probes
+            readings.append(Reading("sensors", sensor.adr[0] + part, sense))
+    return readings
 
 
-def step_channels(rig: Rig, senses: list[Probe]) -> dict[str, tuple[Channel, list[tuple[str, int]]]]:
+def step_channels(rig: Rig, senses: list[Reading], commands: Speeds | Targets | None) -> dict[str, tuple[Channel, list[tuple[str, int]]]]:
     """Each channel that has a value at every step, with where its numbers are in `Layout`."""
     model = rig.model
     joints = tuple(name_of(model, "joint", joint) for joint in rig.joints)
-    bodies, (feet, touches, sites, _) = range(1, model.nbody), rig.instruments
+    bodies, (feet, touches, sites, *_) = range(1, model.nbody), rig.instruments
     parts = [("positions", 3, i, axis) for i, axis in enumerate("xyz")]
     parts += [("quaternions", 4, i, f"q{axis}") for i, axis in enumerate("wxyz")]
 
     def where(kind: "SenseKind") -> list[tuple[str, int]]:
-        return [probe[:2] for probe in _of_kind(rig, kind)]
+        return [reading[:2] for reading in _of_kind(rig, kind)]
 
     def numbered(block: str, count: int) -> list[tuple[str, int]]:
         return [(block, index) for index in range(count)]
 
-    def readings(sensors: Iterable[int], *parts: int) -> list[tuple[str, int]]:
+    def of_sensors(sensors: Iterable[int], *parts: int) -> list[tuple[str, int]]:
         return [("sensors", model.sensor_adr[sensor] + part) for sensor in sensors for part in parts]
 
+    told = {}
+    if isinstance(commands, Speeds):
+        told["command"] = Channel("The speeds that it is told to keep to.", _MOVES), numbered("command", 3)
+    if isinstance(commands, Targets):
+        told["target"] = Channel("Where its tip is told to be, in m.", ("x", "y", "z")), numbered("command", 3)
+        told["to_target"] = Channel("That, less where the tip is.", ("x", "y", "z")), numbered("to_target", 3)
     return {
         **{
             axis: (Channel("The base's position when the senses are read, in m."), [("positions", 3 * rig.base + i)])
             for i, axis in enumerate("xyz")
         },
         "upright": (Channel("The cosine of the base's tilt from its start pose."), [("upright", 0)]),
+        "heading": (Channel("The way that the base faces, as a unit vector.", ("x", "y")), numbered("heading", 2)),
+        "velocity": (Channel("The base's mean during the step, in m/s and rad/s.", _MOVES), numbered("velocity", 3)),
+        **told,
+        "moving": (Channel("0 while it is told to stand still, and otherwise 1."), [("moving", 0)]),
         "observation": (
-            Channel("What the controller senses.", tuple(probe.sense.name for probe in senses)),
+            Channel("What the controller senses.", tuple(reading.sense.name for reading in senses)),
             numbered("observation", len(senses)),
         ),
         "action": (
@@ -161,25 +194,26 @@ def step_channels(rig: Rig, senses: list[Probe]) -> dict[str, tuple[Channel, lis
             Channel("The motors' mean during the step, in N·m, or N for a slide.", joints),
             [("torques", model.jnt_dofadr[joint]) for joint in rig.joints],
         ),
+        "speeding": (Channel("The greatest of the joints' speeds over their top speeds."), [("speeding", 0)]),
         "contact_forces": (
             Channel("The ground's mean upward force on each foot during the step, in N.", tuple(feet)),
             numbered("pushes", len(feet)),
         ),
         "foot_height": (
-            Channel("Of each foot's sole over the ground at the start, in m.", tuple(feet)),
-            readings((foot.place for foot in feet.values()), 2),
+            Channel("Of each foot's sole over the ground under it, in m.", tuple(feet)),
+            numbered("heights", len(feet)),
         ),
         "foot_slip": (
             Channel("How fast each foot moves over the ground that it touches, in m/s.", tuple(feet)),
-            [at for foot in feet.values() for at in readings([foot.velocity], 0, 1) + readings([foot.contact], 0)],
+            numbered("slips", len(feet)),
         ),
         "touches": (
             Channel("1 for each link that is on the ground, and is no part of a foot.", tuple(touches)),
-            readings(touches.values(), 0),
+            of_sensors(touches.values(), 0),
         ),
         "sites": (
             Channel("The position of each of the file's sites, in m.", tuple(f"{s} {a}" for s in sites for a in "xyz")),
-            readings(sites.values(), 0, 1, 2),
+            of_sensors(sites.values(), 0, 1, 2),
         ),
         "qpos": (Channel("MuJoCo's.", tuple(map(str, np.arange(model.nq)))), numbered("qpos", model.nq)),
         "poses": (
@@ -193,13 +227,3 @@ def step_channels(rig: Rig, senses: list[Probe]) -> dict[str, tuple[Channel, lis
         "work": (Channel("What the motors did during the step, braking included, in J."), [("work", 0)]),
         "heat": (Channel("What their torque cost besides, in J."), [("heat", 0)]),
     }
-
-
-def from_readings(rig: Rig, name: str, readings: Array, lengths: Array) -> Array:
-    """(trial, step, feature) A channel, from what was recorded for it. For most, that is the same."""
-    if name == "foot_height":
-        clearances = np.array([foot.clearance for foot in rig.instruments.feet.values()], np.float32)
-        return (readings - clearances) * (np.arange(readings.shape[1]) < lengths[:, None])[..., None]
-    if name == "foot_slip":
-        return np.hypot(readings[..., 0::3], readings[..., 1::3]) * readings[..., 2::3]
-    return readings

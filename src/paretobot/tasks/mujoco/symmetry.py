@@ -1,0 +1,54 @@
+"""What each sense and each motor becomes in a robot's mirror image."""
+
+import numpy as np
+
+from paretobot.core.ports import Mirror
+from paretobot.tasks.mujoco.anatomy import driven_joints
+from paretobot.tasks.mujoco.readings import Reading
+from paretobot.tasks.mujoco.rig import GYRO, Rig
+from paretobot.tasks.mujoco.trial_data import LOOKOUTS
+
+_Place = tuple[str, int]
+_SAME_RANGE = 0.05
+
+
+def mirror_of(rig: Rig, senses: list[Reading]) -> Mirror | None:
+    """None unless the robot is symmetric, and all its senses and motors have twins."""
+    images, places = _images(rig), [(reading.block, int(reading.at)) for reading in senses]
+    if not rig.build.mirror or not all(place in images and images[place][0] in places for place in places):
+        return None
+    joints, gears, motors = driven_joints(rig.model), rig.model.actuator_gear[:, 0], []
+    for motor, joint in enumerate(joints):
+        twin, sign = rig.build.mirror.get(joint, (-2, 0))
+        if joints.count(twin) != 1:
+            return None
+        widths = [rig.motors[each].high - rig.motors[each].low for each in (motor, joints.index(twin))]
+        if np.ptp(widths) > _SAME_RANGE * max(widths):
+            return None
+        motors.append((joints.index(twin), sign * int(np.sign(gears[motor] * gears[joints.index(twin)]))))
+    return Mirror(tuple((places.index(images[place][0]), images[place][1]) for place in places), tuple(motors))
+
+
+def _images(rig: Rig) -> dict[_Place, tuple[_Place, int]]:
+    """By the place of a reading in a trial's memory: its twin's place, and a sign."""
+    model, images = rig.model, {}
+
+    def add(block: str, at: int, twin: int, sign: int) -> None:
+        images[block, int(at)] = (block, int(twin)), sign
+
+    feet = {int(model.body_jntadr[model.body_weldid[foot.body]]): foot for foot in rig.instruments.feet.values()}
+    for joint, (twin, sign) in rig.build.mirror.items():
+        add("qpos", model.jnt_qposadr[joint], model.jnt_qposadr[twin], sign)
+        add("qvel", model.jnt_dofadr[joint], model.jnt_dofadr[twin], sign)
+        if joint in feet and twin in feet:
+            add("sensors", model.sensor_adr[feet[joint].contact], model.sensor_adr[feet[twin].contact], 1)
+    for axis, sign in enumerate((1, -1, 1)):
+        add("gravity", axis, axis, sign)
+        if rig.spec.sensor(GYRO):
+            add("sensors", model.sensor(GYRO).adr[0] + axis, model.sensor(GYRO).adr[0] + axis, -sign)
+    if rig.instruments.tip < 0:
+        for part, sign in enumerate((1, -1, -1)):
+            add("command", part, part, sign)
+    for index, (ahead, left) in enumerate(LOOKOUTS):
+        add("lookouts", index, LOOKOUTS.index((ahead, -left)), 1)
+    return images
