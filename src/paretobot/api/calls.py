@@ -35,6 +35,7 @@ def run(
     *,
     out: PathLike | None = None,
     seeds: int | Iterable[int] | None = None,
+    start_from: Results | PathLike | None = None,
     jobs: int | None = None,
     executor: Any = None,
     quiet: bool = False,
@@ -46,11 +47,18 @@ def run(
     `experiment` may also be a built-in's name, a TOML file or a study's folder. `out` defaults to `runs/NAME`,
     and `jobs` to every core. Ctrl-C saves the study, and then raises KeyboardInterrupt.
 
+    `start_from` is another study, whose best solutions every run begins with.
+
     `executor` does the work in place of this machine's cores: a Dask client, a Dask scheduler's address, or any
     `concurrent.futures.Executor`. `jobs` is then how many runs to keep under way; on a cluster, one for each thread.
     """
     from paretobot.running.starting import run_study
 
+    if start_from is not None:
+        from paretobot.running.earlier import solutions_of
+
+        earlier = start_from.folder if isinstance(start_from, Results) else Path(start_from)
+        overrides = {**(overrides or {}), "start_from": solutions_of(earlier)}
     placement, display = placed(experiment, overrides or {}, seeds, None if out is None else Path(out)), Display(quiet)
     if Overrides.of(overrides or {}).budget:
         display.say(f"The budget given ({in_words(placement.experiment.budgets[0])}) replaces the experiment's own.")

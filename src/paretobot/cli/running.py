@@ -91,6 +91,9 @@ def run(
     seeds: Annotated[str | None, Option(metavar="N|A-B", help="Run the seeds 0 to N-1, or A to B.")] = None,
     seed: Annotated[int | None, Option(metavar="K", help="Run this one seed.")] = None,
     settings: Overrides = None,
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="Begin with that study's solutions.")
+    ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -103,7 +106,13 @@ def run(
         from paretobot.running.folders import FRONT_PICTURE
 
         study = api.run(
-            experiment, read_settings(settings), out=out, seeds=read_seeds(seeds, seed), jobs=jobs, executor=scheduler
+            experiment,
+            read_settings(settings),
+            out=out,
+            seeds=read_seeds(seeds, seed),
+            start_from=start_from,
+            jobs=jobs,
+            executor=scheduler,
         )
     print(study.summary())
     print(f"Took {time.perf_counter() - started:.1f} s. The front is drawn in {study.folder / FRONT_PICTURE}")

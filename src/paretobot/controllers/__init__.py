@@ -42,7 +42,11 @@ class Encoding(ABC):
 
     def inputs(self) -> Inputs:
         """Which genes weigh which senses, as far as it says."""
-        return Inputs(*np.empty((3, 0), int))
+        return Inputs.of_links([], np.empty(0), 0)
+
+    def ties(self) -> Array:
+        """Whole numbers that say which weights share a gene, if any do."""
+        return np.empty(0, int)
 
     def hidden_units(self, genomes: Array) -> Array:
         """(genome,) How many hidden units are switched on."""

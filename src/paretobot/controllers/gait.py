@@ -20,6 +20,8 @@ from paretobot.core.ports import Ports
 from paretobot.networks.network import Activation, Network
 
 _SPREAD = 0.1
+_FEEDBACK = 0.05
+"""How loud each of the many senses is beside one of the clock's waves, while a search tries weights out."""
 _MOVING = 0.1
 """The clock's waves for moving are whole once the scaled commands add up to this."""
 
@@ -34,7 +36,7 @@ class Gait(Controller):
     """Whether to tie left to right, if the robot's joints and senses all have mirror images."""
     hidden: int = Field(0, ge=0, le=MAX_HIDDEN, multiple_of=2)
     """Units between all of those and the motors, besides the direct links."""
-    min_frequency: float = Field(1.0, ge=0)
+    min_frequency: float = Field(1.5, ge=0)
     """Of the clock, in Hz."""
     max_frequency: float = Field(3.5, gt=0, le=1e6)
     """In Hz."""
@@ -99,21 +101,36 @@ class _Gait(Encoding):
         network.add_layer(waves, [phase, network.one], Activation.SINE, np.array([[1, 0], [1, math.pi / 2]]))
         self._pair(waves, [(0, half_cycle), (1, half_cycle)])
         if not len(commands):
-            return waves
+            doubles = network.add_units(["double sine", "double cosine"])
+            network.add_layer(doubles, [phase, network.one], Activation.SINE, np.array([[2, 0], [2, math.pi / 2]]))
+            self._pair(doubles, [(0, 1), (1, 1)])
+            return np.append(waves, doubles)
 
         names = [network.names[unit].removeprefix("scaled ") for unit in commands]
-        parts, moving = network.add_units([f"{sign} {n}" for n in names for sign in "+-"]), network.add_units(["moving"])
+        parts, moving = (
+            network.add_units([f"{sign} {n}" for n in names for sign in "+-"]),
+            network.add_units(["moving"]),
+        )
         network.add_layer(parts, [commands.repeat(2)[:, None]], Activation.RELU, np.tile([[1], [-1]], (len(names), 1)))
         network.add_layer(moving, [parts], Activation.CLIP, np.full((1, len(parts)), 1 / _MOVING))
-        factors, signs = np.append(commands, moving), [*(self._twins[unit][1] for unit in commands), 1]
-        labels = [f"{wave} × {name}" for name in (*names, "moving") for wave in ("cosine", "sine")]
+        self._pair(moving, [(0, 1)])
+        strides = self._add_products(phase, np.append(commands, moving), 1, half_cycle)
+        # With twice the frequency, a foot can rise in its swing without pushing down as far in its stance.
+        return np.concatenate([waves, strides, self._add_products(phase, moving, 2, 1)])
+
+    def _add_products(self, phase: Array, factors: Array, harmonic: int, half_cycle: int) -> Array:
+        """Each factor times the cosine and the sine of the phase, or of a multiple of that."""
+        network, double = self.network, "double " if harmonic == 2 else ""
+        assert network
+        names = [network.names[unit].removeprefix("scaled ") for unit in factors]
+        labels = [f"{double}{wave} × {name}" for name in names for wave in ("cosine", "sine")]
         sums, products = network.add_units([f"{n} {side}" for n in labels for side in "+-"]), network.add_units(labels)
-        shifts = [[1, side * 0.5, -quarter * math.pi / 2] for quarter in range(2) for side in (1, -1)]
+        shifts = [[harmonic, side * 0.5, -quarter * math.pi / 2] for quarter in range(2) for side in (1, -1)]
         sources = [phase, factors.repeat(4)[:, None], network.one]
         network.add_layer(sums, sources, Activation.SINE, np.tile(shifts, (len(factors), 1)))
         network.add_layer(products, [sums.reshape(-1, 2)], Activation.LINEAR, np.tile([1, -1], (len(products), 1)))
-        self._pair(products, [(index, half_cycle * signs[index // 2]) for index in range(len(products))])
-        return np.append(waves, products)
+        self._pair(products, [(i, half_cycle * self._twins[factors[i // 2]][1]) for i in range(len(products))])
+        return products
 
     def _tie_weights(self) -> None:
         """Give each link a gene and a sign. A link that is its own mirror image, but negated, has the sign 0."""
@@ -137,7 +154,13 @@ class _Gait(Encoding):
 
     def inputs(self) -> Inputs:
         assert self.network
-        return Inputs.of_links(self._links, self.network.inputs, int(self.network.one[0]), self.space["weights"].start)
+        inputs = Inputs.of_links(
+            self._links, self.network.inputs, int(self.network.one[0]), self.space["weights"].start
+        )
+        return inputs._replace(loudness=_FEEDBACK)
+
+    def ties(self) -> Array:
+        return (self._genes + 1) * self._signs.astype(int)
 
     def connections(self, genomes: Array) -> Array:
         assert self.network

@@ -37,6 +37,8 @@ class Mlp(Controller):
     """Whether hidden units hear their own layer's last outputs."""
     activation: Literal["sigmoid", "tanh", "relu", "linear"] = "tanh"
     """Of every unit. With relu the outputs are tanh; with linear they are clipped to the motors' range."""
+    rate: float | None = Field(None, gt=0, le=1e6)
+    """If set, outputs move the commands, by up to this many half ranges a second. Small errors then add up."""
     spread: float = Field(1.0, gt=0, le=100)
     """The standard deviation of the first weights. Algorithms that need bounds keep within five of these."""
 
@@ -59,6 +61,14 @@ class _Perceptron(Encoding):
         direct = [network.inputs] if settings.direct or not settings.hidden else []
         network.add_layer(outputs, [hidden, *direct, *bias], outer)
         self._layers = [layer for layer in network.layers if layer.fixed is None]
+        if settings.rate:
+            sums, step = (
+                network.add_units([f"{motor.name} sum" for motor in ports.motors]),
+                settings.rate * ports.period,
+            )
+            added = np.tile([1, 2 * step / (1 - lowest), -step * (1 + lowest) / (1 - lowest)], (len(sums), 1))
+            network.add_layer(sums, [sums[:, None], outputs[:, None], network.one], Activation.CLIP, added)
+            outputs, lowest = sums, -1
         network.drive(outputs, lowest, 1)
         if not self._layers[0].sources.size:
             raise ParetobotError("An mlp with no senses and no biases has no input. Try the cpg controller.")

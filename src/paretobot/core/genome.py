@@ -1,9 +1,9 @@
 """Genomes: rows of float32, made of named blocks of bits (0 or 1) and reals."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,19 +41,23 @@ class Reals:
 
 
 class Inputs(NamedTuple):
-    """The genes that are weights on a sense, so that a search can allow for each sense's size. Each field is (n,)."""
+    """The genes that are weights on a sense, so that a search can allow for each sense's size."""
 
     genes: Array
+    """(n,) As are the next two."""
     senses: Array
     biases: Array
     """The gene that is the bias of the same unit, or -1."""
+    loudness: float = 0.3
+    """The standard deviation that a search should give each sense, where a bias counts as 1."""
 
     @classmethod
     def of_links(cls, links: Iterable[tuple[int, int]], inputs: Array, one: int, first: int = 0) -> "Inputs":
         """From the (target, source) units of each gene, from gene `first` on. `inputs` are the senses' units."""
         genes, senses = {link: gene for gene, link in enumerate(links, first)}, inputs.tolist()
         rows = [(g, senses.index(unit), genes.get((to, one), -1)) for (to, unit), g in genes.items() if unit in senses]
-        return cls(*np.array(rows, int).reshape(-1, 3).T)
+        genes_found, senses_found, biases = np.array(rows, int).reshape(-1, 3).T
+        return cls(genes_found, senses_found, biases)
 
 
 class Space:

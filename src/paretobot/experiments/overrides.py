@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from paretobot.core.errors import ParetobotError
-from paretobot.core.files import Files, Origin, with_origin
+from paretobot.core.files import Files, Origin, digest_of, with_origin
 from paretobot.core.settings import Settings, Typed
 from paretobot.experiments.dotted_keys import PARTS, Table, flatten, is_under, table_named_by
 from paretobot.usercode.references import is_code, refer
@@ -65,6 +65,9 @@ def _plain(value: Any, files: Files) -> Any:
         return [_plain(item, files) for item in value]
     if isinstance(value, Settings):
         return {"name": refer(type(value), files), **value.model_dump()}
+    if isinstance(value, bytes):
+        files[digest_of(value)] = value
+        return digest_of(value)
     if isinstance(value, Path):
         return str(value)
     if callable(value):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from paretobot.controllers import CONTROLLERS, Controller
+from paretobot.core.arrays import Array
 from paretobot.core.conditions import Condition
 from paretobot.core.errors import ParetobotError, unknown
 from paretobot.core.files import Files, Written
@@ -18,6 +19,7 @@ from paretobot.core.settings import Settings
 from paretobot.evaluation.probing import Probes
 from paretobot.evaluation.problem import Problem
 from paretobot.experiments.dotted_keys import Table
+from paretobot.experiments.earlier import earlier_genomes
 from paretobot.objectives import OBJECTIVES, Objective
 from paretobot.objectives.rewards import part_of_reward
 from paretobot.objectives.sizes import body_trait
@@ -96,7 +98,12 @@ class Recipe:
         """Plain data with every default filled in, which makes the same recipe."""
         _ = self.task, self.controller, self.algorithm
         objectives, measures, constraints = self._goals
-        goals = {"objectives": list(objectives), "measures": list(measures), "constraints": list(map(str, constraints))}
+        goals: Table = {
+            "objectives": list(objectives),
+            "measures": list(measures),
+            "constraints": list(map(str, constraints)),
+        }
+        goals |= {"start_from": str(digest)} if (digest := self._table.get("start_from")) else {}
         return goals | self._resolved | {"body": {name: entry.model_dump() for name, entry in self.body.items()}}
 
     @contextmanager
@@ -184,6 +191,18 @@ class Recipe:
             if problem.task.can_probe:
                 return self.algorithm.start_with_probes(problem.space, problem.signs, rng, probes or Probes(problem))
             return self.algorithm.start(problem.space, problem.signs, rng)
+
+    def first_genomes(self, problem: Problem) -> Array:
+        """(n, genes) Another study's solutions to start from, or none."""
+        if not (digest := self._table.get("start_from")):
+            return problem.sample(0)
+        if digest not in self._files:
+            raise ParetobotError("start_from is no setting to write. Give the study to `paretobot run` with --from.")
+        if self.algorithm.finite:
+            raise ParetobotError(
+                f"{shown(self.settings['algorithm']['name'])} tries every genome, so it needs no start."
+            )
+        return earlier_genomes(self._files[digest], problem, self.settings["controller"]["name"])
 
     def _build(
         self,

@@ -38,6 +38,8 @@ class TopLevel(Seeds):
     """Such as "upright >= 0.8". A solution that meets them all beats any that does not."""
     reference: list[float] | None = None
     """The point from which hypervolumes are measured: a bad score for each objective. It does not steer the search."""
+    start_from: str | None = None
+    """A digest of the solutions that `run --from` gave. Only that sets it."""
     task: dict[str, Any]
     controller: dict[str, Any]
     algorithm: dict[str, Any]

@@ -100,7 +100,9 @@ def gathered(table: Buffer, place: Value, size: int) -> Value:
     index = operation(f"fptosi {{T}} {{0}} to {ints}", place).instruction
     index = program.compute(f"freeze {ints} {index.name}", [index])
     index = program.compute(f"and {ints} {index.name}, {last}", [index])
-    where = program.compute(f"getelementptr float, ptr {table.pointer.name}, {ints} {index.name}", [table.pointer, index])
+    where = program.compute(
+        f"getelementptr float, ptr {table.pointer.name}, {ints} {index.name}", [table.pointer, index]
+    )
     if not place.varying:
         return Value(program.read(f"load float, ptr {where.name}", [where]), Kind.FLOAT, varying=False)
     function = f"@llvm.masked.gather.v{program.width}f32.v{program.width}p0"

@@ -9,49 +9,52 @@ from paretobot.objectives import built_in
 
 _HIGH_STEP, _KNEELING = 0.2, 0.2
 """In leg lengths."""
-_SWINGING = 0.15
-"""The share of the time that a foot is near the top of its swing."""
-_CREEP = 0.25
+_BIPED = 0.4
+"""A biped's high step is this share of another's: its legs are nearly straight, and shorten little as they bend."""
+_STRIDE = 1.0
+"""Seconds in which every foot of a moving robot swings."""
+_CREEP = 1.0
 """In leg lengths a second. A slower base counts as moving this fast."""
 
 
 @kernel
-def _swing_heights(heights: Array, contacts: Array, moving: Array) -> Array:
-    """(trial, step, foot) and (trial, step) -> (trial, foot, 2), or infinity for a trial in which it never moves.
+def _swing_heights(heights: Array, contacts: Array, moving: Array, stride: int) -> Array:
+    """(trial, step, foot) and (trial, step) -> (trial, foot, 2), or infinity for a trial in which it hardly moves.
 
     The first is the median of a foot's highest points in the swings that it lands, and 0 if there are none. The second
-    is the height that it passes for a share `_SWINGING` of the time.
+    is the mean of its highest points in each `stride` steps of moving.
     """
     trials, steps, feet = heights.shape
-    found = np.full((trials, feet, 2), np.inf)
-    peaks, levels = np.empty(steps, np.float32), np.empty(steps, np.float32)
+    found, peaks = np.full((trials, feet, 2), np.inf), np.empty(steps, np.float32)
     for trial in range(trials):
         for foot in range(feet):
-            swings, count, peak, has_stood = 0, 0, -np.inf, False
+            swings, peak, has_stood = 0, -np.inf, False
+            moved, highest, total = 0, -np.inf, 0.0
             for step in range(steps):
                 if not moving[trial, step]:
                     peak, has_stood = -np.inf, False
                     continue
-                levels[count] = heights[trial, step, foot]
-                count += 1
+                moved, highest = moved + 1, max(highest, heights[trial, step, foot])
+                if moved % stride == 0:
+                    total, highest = total + highest, -np.inf
                 if contacts[trial, step, foot] == 0:
                     peak = max(peak, heights[trial, step, foot])
                     continue
                 if has_stood and peak > -np.inf:
-                    peaks[swings] = peak
-                    swings += 1
+                    peaks[swings], swings = peak, swings + 1
                 peak, has_stood = -np.inf, True
-            if count:
-                place = int(count * (1 - _SWINGING))
+            if moved >= stride:
                 found[trial, foot, 0] = np.median(peaks[:swings]) if swings else 0
-                found[trial, foot, 1] = np.partition(levels[:count], place)[place]
+                found[trial, foot, 1] = total / (moved // stride)
     return found
 
 
 def _lifts(trace: Trace) -> Array:
     """(genome, trial, 2) The worst foot's two heights, as `_swing_heights` has them."""
-    heights, contacts = (trace[n].reshape(trace["length"].size, trace.steps, -1) for n in ("foot_height", "contacts"))
-    found = _swing_heights(heights, contacts, (trace["moving"] > 0).reshape(len(heights), -1))
+    shape = trace["length"].size, *trace["contacts"].shape[-2:]
+    heights, contacts = (trace[name].reshape(shape) for name in ("foot_height", "contacts"))
+    moving = (trace["moving"] > 0).reshape(len(heights), trace.steps)
+    found = _swing_heights(heights, contacts, moving, max(1, round(_STRIDE / trace.period)))
     return found.min(axis=1, initial=np.inf).reshape(*trace["length"].shape, 2)
 
 
@@ -74,8 +77,9 @@ def dragging(trace: Trace) -> Array:
     legs = trace["leg_length"]
     # Either height alone can be had by a trick: one high step, or a foot that stays in the air.
     lifts = _lifts(trace)
-    lifts = np.where(lifts[..., 1] < 0, lifts[..., 1], lifts.min(axis=-1))
-    return np.maximum(1 - lifts / (_HIGH_STEP * np.where(legs > 0, legs, 1)), 0) * (legs > 0)
+    lifts = 0.75 * lifts.min(axis=-1) + 0.25 * lifts.max(axis=-1)
+    high = _HIGH_STEP * (_BIPED if trace["contacts"].shape[-1] == 2 else 1)
+    return np.maximum(1 - lifts / (high * np.where(legs > 0, legs, 1)), 0) * (legs > 0)
 
 
 @built_in("foot_slip", "contact_forces", "velocity", "leg_length", maximise=False)

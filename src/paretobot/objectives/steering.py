@@ -35,7 +35,7 @@ def _sum_misses(velocities: Array, commands: Array, lengths: Array, window: int,
 
 
 def _errors(trace: Trace) -> tuple[Array, Array]:
-    """(genome, trial) The mean errors in speed and in turning. A trial with no step that counts has the top commands."""
+    """(genome, trial) The mean errors in speed and in turning; or the top commands, if no step counts."""
     velocities, commands = (trace[name].reshape(-1, trace.steps, 3) for name in ("velocity", "command"))
     window, settling = (max(1, round(seconds / trace.period)) for seconds in (_SMOOTHING, _SETTLING))
     sums = _sum_misses(velocities, commands, trace["length"].ravel(), window, settling)
@@ -72,8 +72,14 @@ def tracking_error(trace: Trace) -> Array:
 def reach_error(trace: Trace) -> Array:
     """The tip's mean distance from its target, in the last quarter of the time that it has for each."""
     steps, misses = np.arange(trace.steps), np.sqrt(np.einsum("...i,...i", trace["to_target"], trace["to_target"]))
-    counts = (steps % trace["target_steps"][..., None] >= (1 - _HOLDING) * trace["target_steps"][..., None] - 1)
+    counts = steps % trace["target_steps"][..., None] >= (1 - _HOLDING) * trace["target_steps"][..., None] - 1
     counts |= steps == trace.steps - 1
     # A trial that has ended stays as far off as it began.
     misses = np.where(trace.alive, misses, misses[..., :1])
     return (misses * counts).sum(axis=-1, dtype=np.float64) / counts.sum(axis=-1)
+
+
+@built_in("to_target", "target_steps", maximise=False)
+def relative_miss(trace: Trace) -> Array:
+    """`reach_error` over the targets' usual distance from their middle: about 1 for an arm that ignores them."""
+    return reach_error(trace) / _tops(trace)[0]

@@ -62,7 +62,9 @@ class Ground:
         groups: dict[tuple[int, int], list[_Candidate]] = {}
         for pair in sorted(pairs, key=lambda pair: model.geom_type[pair.second]):
             material, level = material_of(model, pair), model.geom_pos[pair.first, 2]
-            gap = _FAR_ABOVE if surface else mujoco.mj_geomDistance(model.compiled, at_rest, *pair[:2], _FAR_ABOVE, None)
+            gap = (
+                _FAR_ABOVE if surface else mujoco.mj_geomDistance(model.compiled, at_rest, *pair[:2], _FAR_ABOVE, None)
+            )
             gap -= material.margin
             tie = float(gap) if abs(gap) < _ON_THE_GROUND else 0.0
             candidate = _Candidate(shape_of(model, pair.second, hulls), material, pair.second, level, tie)
@@ -136,7 +138,9 @@ class Ground:
             tilt = np.array([cross(across, upward), across, upward])
             axes = tilt @ (frame.rotation @ shape.axes)
             is_mesh = shape.kind == MESH
-            for offset in self._mesh_points(shape, axes, -_FAR_ABOVE, near) if is_mesh else _POINTS[shape.kind](shape, axes):
+            for offset in (
+                self._mesh_points(shape, axes, -_FAR_ABOVE, near) if is_mesh else _POINTS[shape.kind](shape, axes)
+            ):
                 # A round shape's distance is that of a point on its axis, less the radius.
                 inner = centre if shape.kind == SPHERE else centre + (offset + _UP * shape.radius) @ tilt
                 height, normal = (ground, upward) if shape.kind == SPHERE else surface.at(*(origin + inner)[:2])
@@ -146,7 +150,9 @@ class Ground:
                     self.touching[candidate.geom] = where(touching, 1.0, self.touching[candidate.geom])
                     halfway = inner - normal * (shape.radius + (distance + margin) * 0.5)
                     normal = where(touching, normal, _UP)
-                    yield Touch(where(touching, halfway, 0.0), normal, _along_ground(normal), where(touching, distance, 0.0))
+                    yield Touch(
+                        where(touching, halfway, 0.0), normal, _along_ground(normal), where(touching, distance, 0.0)
+                    )
 
     def _mesh_points(self, shape: Shape, axes: Array, height: Number, near: Mask) -> list[Array]:
         """The lowest vertex, and three more of a face that it belongs to."""

@@ -83,5 +83,7 @@ class Physics:
         )
         forward = Forward(motion, inertias, actuation, qacc)
         with when(first):
-            driver.read_forces(forward, ((contact.bodies[0], contact.upward(force)) for contact, force in solved_forces(on_ground)))
+            driver.read_forces(
+                forward, ((contact.bodies[0], contact.upward(force)) for contact, force in solved_forces(on_ground))
+            )
         return forward

@@ -1,4 +1,4 @@
-"""Ground that is not level: a square of heights that repeats for ever, cut into triangles as MuJoCo's height fields are."""
+"""Ground that is not level: a square of heights that repeats for ever, in the triangles of a MuJoCo height field."""
 
 from typing import Any, NamedTuple
 

@@ -6,7 +6,7 @@ from threading import Event, local
 
 import numpy as np
 
-from paretobot.core.arrays import State
+from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files
 from paretobot.evaluation.probing import Probes
@@ -60,6 +60,8 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
         genomes = problem.space.within_bounds(search.ask()).copy() if is_users else search.ask()
         if not len(genomes):
             raise ParetobotError("The algorithm asked for no genomes.")
+        if not progress.generations:
+            genomes = _with_earlier(genomes, recipe.first_genomes(problem))
         rows = problem.rows(genomes)
         scores, violations, steps, behaviours = problem.outcome(rows)
         feedback = Feedback(scores * problem.signs, violations, behaviours, problem.reference)
@@ -90,6 +92,12 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
     return Checkpoint(
         job.variant.key, job.seed, progress, to_bytes(kept | saved), first, to_bytes(history), processor()
     )
+
+
+def _with_earlier(asked: Array, earlier: Array) -> Array:
+    """A first generation, with as many of another study's solutions as fit, from all along its front."""
+    count = min(len(asked), len(earlier))
+    return np.vstack([earlier[np.linspace(0, len(earlier) - 1, count).round().astype(int)], asked[count:]])
 
 
 def prepare(job: Job) -> tuple[Recipe, Problem]:

@@ -3,6 +3,8 @@
 It keeps every non-dominated solution, and breeds most from those that alone add the most hypervolume
 and have had the fewest children. It breeds no genome twice. The more
 real genes there are, the more of each generation goes to an evolution strategy that starts from such a parent.
+
+Many real genes, on a task that has scenarios, are left to `climbing` instead.
 """
 
 from itertools import islice
@@ -42,7 +44,8 @@ class Auto(Algorithm):
     """Breeds from the front by hypervolume, with an evolution strategy for real genes. The default."""
 
     population: int = Field(32, ge=4, le=MAX_POPULATION)
-    """Genomes in a generation, or an eighth of the front if that is more: ranking it then costs little a genome."""
+    """Genomes in a generation, or an eighth of the front if that is more: ranking it then costs little a genome.
+    A search by probes has sizes of its own."""
     diversity: bool = False
     """Also reward a robot for ending its trials where others do not. This steers the search, and is no score."""
 
@@ -52,7 +55,7 @@ class Auto(Algorithm):
     def start_with_probes(self, space: Space, signs: Array, rng: np.random.Generator, probe: Probe) -> Search:
         if space.size < _MANY_GENES or space.is_bit.any() or self.diversity:
             return self.start(space, signs, rng)
-        return Climb(self.population, space, len(signs), rng, probe)
+        return Climb(space, len(signs), rng, probe)
 
 
 class _Run(Elitist):

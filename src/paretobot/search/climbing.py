@@ -13,108 +13,114 @@ import numpy as np
 from paretobot.core.arrays import Array
 from paretobot.core.genome import Space
 from paretobot.search import Feedback, Probe, Search
+from paretobot.search.penalties import MARGIN, adapted_penalties, first_penalties
 from paretobot.search.strategy import weighted
 
-_PAIRS, _ROUNDS, _CHECKS = 128, 16, 128
-"""A generation has `_ROUNDS` steps of `_PAIRS` pairs each, and then tries `_CHECKS` mixes as they are."""
-_DEVIATION, _STEP, _APART = 0.4, 0.1, 0.5
-"""The first two are in the genes' own scales. The last is the step that parts the means, as a share of the second."""
-_SLOWING = 400
-"""After this many steps, a step is half as long."""
-_NARROWING = 0.5
-"""The deviation shrinks as this power of the step."""
-_MOMENTUM, _MEMORY = 0.9, 0.99
-_DECAY, _DECAY_APART = 0.002, 0.02
+_STEPS, _PAIRS = 32, 64
+"""A generation takes this many steps, each of which has this many pairs of probes."""
+_CANDIDATES, _CHECKS, _WATCHED = 8, 48, 16
+"""It then checks some mixes on this many scenarios each, and watches the senses in a few."""
+_DEVIATION, _STEP = 0.3, 0.05
+"""At first, in each gene's own scale."""
+_SLOWING = 500
+"""After this many steps, a step is half as long. The deviation shrinks as the root of that."""
+_APART = 0.5
+"""The length of the step that parts the means, as a share of the one that they take together."""
+_MOMENTUM, _MEMORY = 0.7, 0.99
+_DECAY, _DECAY_APART = 0.01, 0.02
 """How far a step draws the means to the middle of the genes' ranges, and to each other, for each unit of its length."""
 _OUTLIER = 3.0
 """A pair counts at most this many times as much as the median one."""
 _AVERAGED = 0.05
 """Candidates come from the average of the means over about this last share of the steps."""
-_LEAST_SPREAD = 0.25
-"""Of a scaled sense. One that hardly varies while a robot stands would otherwise get huge weights."""
-_BROKEN, _MARGIN = 0.02, 0.1
-"""A constraint's penalty grows while more than this share of episodes break it, and begins this near to its bound."""
-_PENALTIES, _PENALTY_RATE = (0.1, 5.0), 0.2
-_START = 64
+_LEAST_SPREAD = 0.04
+"""Of a scaled sense. One that hardly varies would otherwise get huge weights."""
+_FIRST_SPREAD = 0.1
+"""A share of a random genome's. Large random weights make a robot fall at once, which says nothing."""
+_PURE = 0.2
+"""About this share of mixes are one strategy alone, as the ends of the front need probes of their own."""
 
 
 class Climb(Search):
-    saved = (
-        *("population", "steps", "means", "averages", "momenta", "sizes"),
-        *("differences", "penalties", "centres", "spreads"),
-    )
+    saved = ("population", "steps", "means", "averages", "momenta", "sizes", "differences", "penalties", "senses")
 
-    def __init__(self, size: int, space: Space, objectives: int, rng: np.random.Generator, probe: Probe) -> None:
+    def __init__(self, space: Space, objectives: int, rng: np.random.Generator, probe: Probe) -> None:
         super().__init__(space, rng)
-        self._size, self._objectives, self._probe = size, objectives, probe
+        self._objectives, self._probe = objectives, probe
         self._middle = np.where(space.bounded, (space.low + space.high) / 2, 0).astype(float)
         self.steps = np.array(0)
         self.means = self.averages = np.empty((0, space.size))
-        """(1 + objective, genes) What all the means share, and how each one differs from that."""
+        """(1 + objective, genes) What all the means share, and then how each one differs from that."""
         self.momenta, self.sizes = np.zeros((1 + objectives, space.size)), np.zeros((1 + objectives, 1))
         self.differences = np.empty(0)
         """(objective + constraint,) By how much the two of a pair usually differ. It makes them comparable."""
         self.penalties = np.empty((objectives, 0))
         """(objective, constraint) The weight of each constraint, at each strategy."""
-        self.centres, self.spreads = np.empty((2, 0))
-        """(sense,) Of what the controllers sense."""
+        self.senses = np.empty((2, 0))
+        """(2, sense) The means and the standard deviations of what the controllers sense."""
 
     def ask(self) -> Array:
         if not len(self.means):
-            # Large random weights make a robot fall at once, which says nothing. These have every size.
-            genomes = self.space.sample(max(self._size, _START * _PAIRS // 128 // 4), self.rng)
-            return self.space.valid(self._middle + (genomes - self._middle) * np.linspace(0, 1, len(genomes))[:, None] ** 2)
-        self._check()
-        for _ in range(_ROUNDS):
+            offsets = self.space.sample(_CANDIDATES, self.rng) - self._middle
+            return self.space.valid(self._middle + offsets * _FIRST_SPREAD)
+        if not self.steps:
+            self._most_reliable()
+        for _ in range(_STEPS):
             self._step()
-        return self.space.valid(self._mixed(self.averages, self._mixes(self._size)))
+        return self._most_reliable()
 
     def tell(self, genomes: Array, feedback: Feedback) -> None:
         self.population = genomes
         if not len(self.means):
-            costs = np.nan_to_num(feedback.costs, nan=np.inf).argsort(axis=0).argsort(axis=0) / len(genomes)
-            first = genomes[weighted(costs, feedback.violations, np.ones(self._objectives)).argmin()]
+            ranks = np.nan_to_num(feedback.costs, nan=np.inf).argsort(axis=0).argsort(axis=0) / len(genomes)
+            # Of equals, the one whose worst rank is best is the best compromise.
+            first = genomes[weighted(ranks**2, feedback.violations, np.ones(self._objectives)).argmin()]
             self.means = self.averages = np.vstack([first, np.zeros((self._objectives, len(first)))])
 
     def _mixes(self, count: int) -> Array:
-        """(count, objective) shares that add up to 1. Some are one strategy's alone, as the ends need their own."""
-        shares = self.rng.exponential(size=(count, self._objectives))
+        """(count, objective) shares that add up to 1. Those of two objectives are spread evenly."""
         if self._objectives == 2:
-            shares[:, 0] = (np.arange(count) + self.rng.random(count)) / count
-            shares[:, 1] = 1 - shares[:, 0]
-        shares = np.maximum(shares / shares.sum(axis=1, keepdims=True) - 0.2 / self._objectives, 0)
+            along = (np.arange(count) + self.rng.random(count)) / count
+            shares = np.column_stack([along, 1 - along])
+        else:
+            shares = self.rng.dirichlet(np.ones(self._objectives), count)
+        shares = np.maximum(shares - _PURE / self._objectives, 0)
         return shares / shares.sum(axis=1, keepdims=True)
 
     def _mixed(self, means: Array, mixes: Array) -> Array:
+        # Not a matrix product, whose rounding can depend on the number of threads.
         return means[0] + np.einsum("ns,sg->ng", mixes - 1 / self._objectives, means[1:])
 
-    def _check(self) -> None:
-        """Learn what the controllers sense, and how often they break each constraint."""
-        mixes = self._mixes(_CHECKS)
-        genomes, draws = self.space.valid(self._mixed(self.means, mixes)), self.rng.random(_CHECKS)
-        broken = ~(self._probe.scores(genomes, draws)[1] <= 0)
-        centres, spreads = self._probe.senses(genomes[::8], draws[::8])
-        if not self.steps:
-            self.centres, self.spreads = centres, spreads
-            self.penalties = np.ones((self._objectives, broken.shape[1]))
-        self.centres, self.spreads = 0.7 * self.centres + 0.3 * centres, 0.7 * self.spreads + 0.3 * spreads
-        rates = np.einsum("ns,nc->sc", mixes**2, broken) / (mixes**2).sum(axis=0)[:, None]
-        self.rates = rates
-        self.penalties = np.clip(self.penalties * np.exp(_PENALTY_RATE * np.tanh(rates / _BROKEN - 1)), *_PENALTIES)
+    def _most_reliable(self) -> Array:
+        """Of some mixes, those that break a constraint in the fewest scenarios. That also updates what it knows."""
+        mixes = self._mixes(_CANDIDATES)
+        candidates = self.space.valid(self._mixed(self.averages, mixes))
+        genomes, draws = candidates.repeat(_CHECKS, axis=0), self.rng.random(_CANDIDATES * _CHECKS)
+        broken = ~(self._probe.scores(genomes, draws)[1] <= 0).reshape(_CANDIDATES, _CHECKS, -1)
+        nearness = mixes**2 + 1e-9
+        rates = np.einsum("ns,nc->sc", nearness / nearness.sum(axis=0), broken.mean(axis=1))
+        watched = slice(None, None, len(genomes) // _WATCHED)
+        senses = np.array(self._probe.senses(genomes[watched], draws[watched]))
+        if self.steps:
+            self.penalties, self.senses = adapted_penalties(self.penalties, rates), 0.7 * self.senses + 0.3 * senses
+        else:
+            self.penalties, self.senses = first_penalties(rates), senses
+        failures = broken.any(axis=2).sum(axis=1)
+        return candidates[failures == failures.min()]
 
     def _in_genes(self, steps: Array) -> Array:
-        """Steps are taken as if every sense had a mean of 0 and a deviation of 1. The genome has plain weights."""
-        steps, (genes, senses, biases) = steps * self.space.scales, self._probe.inputs
-        steps[:, genes] /= np.maximum(self.spreads, _LEAST_SPREAD)[senses] / _WHITE
+        """Steps are taken as if every sense had a mean of 0 and the same deviation. The genome has plain weights."""
+        steps, (genes, senses, biases, loudness) = steps * self.space.scales, self._probe.inputs
+        centres, spreads = self.senses[:, senses]
+        steps[:, genes] *= loudness / np.maximum(spreads, _LEAST_SPREAD)
         for bias in np.unique(biases[biases >= 0]):
-            own = biases == bias
-            steps[:, bias] -= np.einsum("ng,g->n", steps[:, genes[own]], self.centres[senses[own]])
+            steps[:, bias] -= np.einsum("ng,g->n", steps[:, genes[biases == bias]], centres[biases == bias])
         return steps
 
     def _step(self) -> None:
         slowed, self.steps = 1 / (1 + self.steps / _SLOWING), self.steps + 1
         mixes, draws = self._mixes(_PAIRS), self.rng.standard_normal((_PAIRS, self.space.size), np.float32)
-        centres, moves = self._mixed(self.means, mixes), self._in_genes(draws * (_DEVIATION * slowed**_NARROWING))
+        centres, moves = self._mixed(self.means, mixes), self._in_genes(draws * (_DEVIATION * np.sqrt(slowed)))
         genomes = self.space.valid(np.stack([centres + moves, centres - moves], axis=1).reshape(2 * _PAIRS, -1))
         gains = self._gains(*self._probe.scores(genomes, self.rng.random(_PAIRS).repeat(2)), mixes)
 
@@ -132,17 +138,18 @@ class Climb(Search):
     def _gains(self, costs: Array, excesses: Array, mixes: Array) -> Array:
         """(pair,) By how much the first of each pair is the better. One that has no score loses outright."""
         values = np.hstack([costs, excesses])
-        failed = ~np.isfinite(values).all(axis=1) | np.isnan(costs).any(axis=1)
+        failed = ~np.isfinite(values).all(axis=1)
         values[(failed[::2] | failed[1::2]).repeat(2)] = 0
-        differences = np.abs(values[1::2] - values[::2])
-        # A fall would swamp a mean, and a constraint that is seldom broken has a median of 0.
-        medians = np.median(differences, axis=0)
-        differences = np.where(medians > 0, medians, differences.mean(axis=0))
+        differences = _usual(np.abs(values[1::2] - values[::2]))
         self.differences = 0.9 * self.differences + 0.1 * differences if self.steps > 1 else differences
-        values[:, self._objectives :] = np.maximum(values[:, self._objectives :] + _MARGIN, 0)
+        values[:, self._objectives :] = np.maximum(values[:, self._objectives :] + MARGIN, 0)
         weights = np.hstack([mixes, np.einsum("ns,sc->nc", mixes, self.penalties)])
-        gains = ((values[1::2] - values[::2]) / np.maximum(self.differences, 1e-12) * weights).sum(axis=1)
-        gains /= weights.sum(axis=1)
-        gains = np.clip(gains / (np.median(np.abs(gains)) or np.abs(gains).mean() or 1), -_OUTLIER, _OUTLIER)
+        gains = np.average((values[1::2] - values[::2]) / np.maximum(self.differences, 1e-12), 1, weights)
+        gains = np.clip(gains / max(_usual(np.abs(gains)), 1e-12), -_OUTLIER, _OUTLIER)
         return gains + _OUTLIER * (failed[1::2].astype(float) - failed[::2])
-_WHITE = 0.3
+
+
+def _usual(sizes: Array) -> Array:
+    """Along the first axis. A fall would swamp a mean, but what seldom happens has a median of 0."""
+    medians = np.median(sizes, axis=0)
+    return np.where(medians > 0, medians, sizes.mean(axis=0))

@@ -26,9 +26,11 @@ def upgraded_experiment(experiment: dict[str, Any], stored_format: int) -> dict[
         variant |= {"confirmable": variant["noisy"], "automatic": [], "engine": ""}
         if variant["settings"]["controller"]["name"] == "cpg":
             variant["settings"]["controller"]["max_lag"] = math.pi
+        if variant["settings"]["controller"]["name"] == "mlp":
+            variant["settings"]["controller"]["rate"] = None
         if variant["settings"]["task"]["name"] == "mujoco":
             pinned = {"engine": "mujoco", "chosen": _FIRST_RULES}
-            variant["settings"]["task"] |= {"self_contact": "collide", "base": None} | pinned
+            variant["settings"]["task"] |= {"self_contact": "collide", "base": None, "bend": 0.0} | pinned
             variant["settings"]["task"]["motors"] |= {"joints": None, "damping": None}
             variant["settings"]["task"] |= dict.fromkeys(["commands", "tip", "pushes", "terrain"])
             variant["settings"]["task"]["noise"] |= {"gains": 0.0, "delay": 0.0}

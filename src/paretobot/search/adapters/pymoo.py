@@ -85,6 +85,9 @@ class PymooRun(Search):
 
     def tell(self, genomes: Array, feedback: Feedback) -> None:
         costs, violations = np.nan_to_num(feedback.costs, nan=_AWFUL), np.minimum(feedback.violations, _AWFUL)[:, None]
+        if not len(self.population):
+            # Another study's solutions may have taken the place of the first that it asked for.
+            self._asked.set(X=genomes.astype(float))
         if self._constrained:
             # NSGA-III and SMS-EMOA break a tie between violations with an unseeded generator, so they get no ties.
             self._asked.set(F=costs, G=violations * (1 + 1e-6 * self.rng.random(violations.shape)))

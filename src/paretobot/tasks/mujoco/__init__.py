@@ -17,7 +17,18 @@ _LANES_GAIN = 35
 """About how many times as fast a search is in lanes. docs/speed.md has the measurements."""
 
 SenseKind = Literal[
-    "joint_angles", "joint_speeds", "contacts", "gyro", "gravity", "clock", "sensors", "posture", "velocities", "ground", "to_target"
+    "joint_angles",
+    "joint_speeds",
+    "contacts",
+    "gyro",
+    "gravity",
+    "clock",
+    "sensors",
+    "posture",
+    "velocities",
+    "heading",
+    "ground",
+    "to_target",
 ]
 
 
@@ -113,14 +124,17 @@ class Mujoco(RobotTask):
     """The longest physics step, in seconds. The model's own if not set."""
     senses: list[SenseKind] | None = None
     """Of joint_angles, joint_speeds, contacts, gyro, gravity, clock, sensors (the model's own), posture (qpos, less
-    the position over the ground), velocities (qvel), ground (the terrain's heights) and to_target, or [] for none.
-    If not set: the model's sensors, or the first five if it has none."""
+    the position over the ground), velocities (qvel), heading, ground (the terrain's heights) and to_target, or [] for
+    none. If not set: the model's sensors, or the first five if it has none."""
     clock_period: float = Field(1.0, gt=0)
     """Of the clock sense, in seconds."""
     feet: list[str] | None = None
     """The links whose ground contacts count. If not set: those with contact sensors, or else those it stands on."""
     pose: Annotated[dict[str, float] | None, FREE_KEYS] = None
     """Start angles by joint, in radians, in place of a pose that is found. Others are the model's own."""
+    bend: float = Field(0.0, ge=0, le=2.5)
+    """How far to bend a biped's knees or a fixed arm's elbow, in radians, if they would start straight.
+    A keyframe or a pose comes first."""
     fall_angle: float | None = Field(None, gt=0, le=180)
     """A trial ends when the robot tilts further than this, in degrees."""
     self_contact: Literal["collide", "end"] = "collide"
@@ -164,7 +178,7 @@ class Mujoco(RobotTask):
         return super().with_choices({**choices, **chosen})
 
     def choices_that_hold(self, changed: Collection[str]) -> list[str]:
-        return ["chosen"] if {"robot", "base", "motors.kind"}.isdisjoint(changed) else []
+        return ["chosen"] if {"robot", "base", "bend", "motors.kind"}.isdisjoint(changed) else []
 
     def reference_settings(self) -> dict[str, Any]:
         return {} if self.engine == "mujoco" else {"engine": "mujoco"}

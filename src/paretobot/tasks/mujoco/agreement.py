@@ -81,7 +81,14 @@ def step_errors(engine: LaneEngine, bodies: Array | None, plan: Plan, steps: Ste
     network.add_layer(network.motors, [network.one], Activation.LINEAR)
     unbounded = np.tile([-np.inf, np.inf, 0.0], motors)
     plan = plan._replace(
-        trials=1, steps=2, last_step=2, substeps=1, delay=0, longest_delay=0, ranges=unbounded, slews=np.full(motors, np.inf)
+        trials=1,
+        steps=2,
+        last_step=2,
+        substeps=1,
+        delay=0,
+        longest_delay=0,
+        ranges=unbounded,
+        slews=np.full(motors, np.inf),
     )
     plan = plan._replace(least_upright=-math.inf, scenarios=plan.scenarios.calm())
     starts, first = steps.states.astype(np.float32), np.zeros(count, np.int64)

@@ -117,6 +117,14 @@ def limb_ends(model: Model, base: int) -> list[int]:
     return [int(body) for body in jointed if body not in parents and len(welded_geoms(model, body))]
 
 
+def longest_limb_end(model: Model, base: int) -> int:
+    """The last link of the chain that has the most joints."""
+    joints = model.body_jntnum.copy()
+    for body in range(1, model.nbody):
+        joints[body] += joints[model.body_parentid[body]]
+    return int(max(bodies_of(model, base), key=lambda link: (joints[link], link)))
+
+
 def shape_of(model: Model, bodies: Array) -> Array:
     """The solid geoms of some bodies, or all their geoms if none is solid."""
     solid = solid_geoms(model, bodies)

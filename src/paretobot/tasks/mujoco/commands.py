@@ -62,7 +62,8 @@ class Targets:
             if kind_of(model, actuator) == "position":
                 ends = np.array([rig.motors[actuator].low, rig.motors[actuator].high])
                 ranges[joint] = np.sort(ends / model.actuator_gear[actuator, 0])
-        poses = np.random.default_rng(0).uniform(*ranges[list(driven)].T, (_POSES, len(driven)))
+        low, high = ranges[list(driven)].T
+        poses = np.random.default_rng(0).uniform(low, high, (_POSES, len(driven)))
         with silenced():
             data, points = anatomy.posed(model, rig.start), []
             at_rest = {tuple(pair) for pair in data.contact.geom.tolist()}

@@ -14,8 +14,8 @@ from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.lane_engine import LaneEngine
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.rig import Rig
-from paretobot.tasks.mujoco.trial_data import Layout, Plan
 from paretobot.tasks.mujoco.shaping import Shaper
+from paretobot.tasks.mujoco.trial_data import Layout, Plan
 from paretobot.tasks.mujoco.variation import Variation
 
 if TYPE_CHECKING:

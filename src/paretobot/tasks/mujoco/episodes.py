@@ -14,12 +14,14 @@ from paretobot.tasks.mujoco.rig import Rig
 from paretobot.tasks.noise import Episodes
 
 if TYPE_CHECKING:
-    from paretobot.tasks.mujoco import BodyNoise
+    from paretobot.tasks.mujoco import Mujoco
+
+_HALVINGS = 8
 
 
 class Disturbances:
-    def __init__(self, rig: Rig, noise: "BodyNoise", episodes: Episodes, count: int) -> None:
-        model, self.count = rig.model, count
+    def __init__(self, rig: Rig, task: "Mujoco", episodes: Episodes, count: int) -> None:
+        model, noise, self.count = rig.model, task.noise, count
 
         def factors(use: str, deviation: float, size: int) -> Array:
             return np.exp(episodes.stream(use).normal(0, deviation, (self.count, size, 1)))
@@ -44,6 +46,24 @@ class Disturbances:
         self._joints = rig.joints if noise.starts else []
         self._shifts = episodes.stream("starts").normal(0, noise.starts, (len(self._joints), self.count)).T
         self._addresses, self._limited = model.jnt_qposadr[self._joints], model.jnt_limited[self._joints]
+        if noise.starts and task.self_contact == "end":
+            self._keep_links_apart(rig)
+
+    def _keep_links_apart(self, rig: Rig) -> None:
+        """Halve the shifts of a start in which links touch, as no controller could survive it."""
+        model, data = rig.model, mujoco.MjData(rig.model)
+        for episode in range(self.count):
+            for _ in range(_HALVINGS):
+                data.qpos[:] = self.starts(rig.start[None], model.jnt_range[None], np.array([episode]))[0]
+                mujoco.mj_kinematics(model, data)
+                mujoco.mj_collision(model, data)
+                if (
+                    (model.body_rootid[model.geom_bodyid[data.contact.geom]] != model.body_rootid[rig.base])
+                    .any(axis=1)
+                    .all()
+                ):
+                    break
+                self._shifts[episode] /= 2
 
     def applied(self, model: anatomy.Model, episode: int) -> anatomy.Model:
         """The model as it is in one episode."""

@@ -25,7 +25,15 @@ class LaneEngine:
         self.variation, self.width, self._start_speeds = variation, processor().width, rig.start_speeds
         feet = [foot.body for foot in rig.instruments.feet.values()]
         self.robot = Robot(
-            variation.model, variation.varied, rig.base, feet, rig.drives.slowed, sorted(sensors), layout, collide, bool(rig.surface)
+            variation.model,
+            variation.varied,
+            rig.base,
+            feet,
+            rig.drives.slowed,
+            sorted(sensors),
+            layout,
+            collide,
+            bool(rig.surface),
         )
 
     @functools.cached_property

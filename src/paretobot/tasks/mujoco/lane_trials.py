@@ -17,8 +17,8 @@ from paretobot.physics.model import Model, Varied
 from paretobot.physics.sensors import force_sensor, is_lagging, state_sensor, subtree
 from paretobot.physics.spatial import zeros
 from paretobot.physics.step import Physics
-from paretobot.tasks.mujoco.trial_data import Layout, Plan, Results
 from paretobot.tasks.mujoco.rules import Trial
+from paretobot.tasks.mujoco.trial_data import Layout, Plan, Results
 
 
 class Robot(NamedTuple):

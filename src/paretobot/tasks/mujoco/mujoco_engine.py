@@ -22,9 +22,9 @@ from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import SELF_CONTACT
-from paretobot.tasks.mujoco.trial_data import Layout, Plan, Results
 from paretobot.tasks.mujoco.rules import Trial
 from paretobot.tasks.mujoco.shaping import Builds, Shaper
+from paretobot.tasks.mujoco.trial_data import Layout, Plan, Results
 
 _FRESH, _STALE = mujoco.mjtStage.mjSTAGE_VEL.value, mujoco.mjtStage.mjSTAGE_NONE.value
 
@@ -271,7 +271,11 @@ class MujocoEngine:
             *(s for f in feet.values() for s in (f.force, f.place, f.velocity)),
         ]
         rows = [at.sensors + self._model.sensor_adr[s] + n for s in extra for n in range(self._model.sensor_dim[s])]
-        return extra if recording.sources.isdisjoint([*rows, *range(at.heights, at.observation), *range(at.pushes, at.step)]) else []
+        return (
+            extra
+            if recording.sources.isdisjoint([*rows, *range(at.heights, at.observation), *range(at.pushes, at.step)])
+            else []
+        )
 
     def _batch_for(self, builds: Builds, owners: Array, episodes: Array, threads: int, idle: list[int]) -> Batch:
         """Each thread keeps its batch from call to call, as making one costs as much as many steps."""

@@ -76,7 +76,9 @@ def _pushes(task: "Mujoco", rig: Rig, period: float, episodes: Episodes, shape: 
         return np.empty(0)
     moments, turns, strengths = np.moveaxis(episodes.stream("pushes").random((*shape, 3)), 2, 0)
     forces = strengths * strongest_push(task, rig, period)
-    return np.stack([np.floor(moments * steps), forces * np.cos(math.tau * turns), forces * np.sin(math.tau * turns)], 2)
+    return np.stack(
+        [np.floor(moments * steps), forces * np.cos(math.tau * turns), forces * np.sin(math.tau * turns)], 2
+    )
 
 
 def plan_of(

@@ -11,11 +11,11 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.ports import Sense
 from paretobot.core.trace import Channel
 from paretobot.physics.sensors import kind_of
+from paretobot.physics.terrain import Surface
 from paretobot.tasks.mujoco.anatomy import Joint, height_address, name_of
 from paretobot.tasks.mujoco.commands import Speeds, Targets
-from paretobot.tasks.mujoco.trial_data import LOOKOUTS
-from paretobot.physics.terrain import Surface
 from paretobot.tasks.mujoco.rig import GYRO, Rig
+from paretobot.tasks.mujoco.trial_data import LOOKOUTS
 
 if TYPE_CHECKING:
     from paretobot.tasks.mujoco import SenseKind
@@ -49,7 +49,9 @@ def sense_readings(rig: Rig, kinds: list["SenseKind"] | None, commands: Speeds |
             raise ParetobotError(f"task.senses asks for {kind}, but {lack.get(kind, 'the robot has none')}.")
     own = _own_sensors(rig) if kinds is None else []
     chosen = own or [each for kind in (_USUAL if kinds is None else kinds) for each in _of_kind(rig, kind, commands)]
-    return chosen + [Reading("command", index, sense) for index, sense in enumerate(commands.senses if commands else ())]
+    return chosen + [
+        Reading("command", index, sense) for index, sense in enumerate(commands.senses if commands else ())
+    ]
 
 
 def _of_kind(rig: Rig, kind: "SenseKind", commands: Speeds | Targets | None = None) -> list[Reading]:
@@ -71,7 +73,8 @@ def _of_kind(rig: Rig, kind: "SenseKind", commands: Speeds | Targets | None = No
         kept = sorted(set(range(model.nq)) - {*model.jnt_qposadr[slides], *free, *free + 1})
         scales = _scales(rig, model.jnt_qposadr, model.nq, _HEIGHT, _TILT, _ANGLE)
         return [
-            Reading("qpos", at, Sense(f"qpos{at}", "", float(rig.start[at]), scales[at], about=_IN_MUJOCO)) for at in kept
+            Reading("qpos", at, Sense(f"qpos{at}", "", float(rig.start[at]), scales[at], about=_IN_MUJOCO))
+            for at in kept
         ]
     if kind == "velocities":
         scales = _scales(rig, model.jnt_dofadr, model.nv, _SPEED, _TURN_RATE, _JOINT_SPEED)
@@ -99,6 +102,9 @@ def _of_kind(rig: Rig, kind: "SenseKind", commands: Speeds | Targets | None = No
             )
             for index, wave in enumerate(("sine", "cosine"))
         ]
+    if kind == "heading":
+        about = "the sine of the angle by which the base has turned left since the reset"
+        return [Reading("turned", 0, Sense("heading", bounds=(-1, 1), about=about))]
     if kind == "ground":
         return _lookouts(rig, rig.surface) if rig.surface else []
     if kind == "to_target":
@@ -114,7 +120,9 @@ def _lookouts(rig: Rig, surface: Surface) -> list[Reading]:
     height, length = float(rig.start[height_address(rig.model, rig.base)] - surface.level), rig.build.length
     places = [f"{ahead * length:.3g} m ahead and {left * length:.3g} m to the left" for ahead, left in LOOKOUTS]
     return [
-        Reading("lookouts", i, Sense(f"ground {i}", "m", height, length / 4, about=f"the base's height over it, {place}"))
+        Reading(
+            "lookouts", i, Sense(f"ground {i}", "m", height, length / 4, about=f"the base's height over it, {place}")
+        )
         for i, place in enumerate(places)
     ]
 
@@ -146,7 +154,9 @@ def _own_sensors(rig: Rig) -> list[Reading]:
     return readings
 
 
-def step_channels(rig: Rig, senses: list[Reading], commands: Speeds | Targets | None) -> dict[str, tuple[Channel, list[tuple[str, int]]]]:
+def step_channels(
+    rig: Rig, senses: list[Reading], commands: Speeds | Targets | None
+) -> dict[str, tuple[Channel, list[tuple[str, int]]]]:
     """Each channel that has a value at every step, with where its numbers are in `Layout`."""
     model = rig.model
     joints = tuple(name_of(model, "joint", joint) for joint in rig.joints)

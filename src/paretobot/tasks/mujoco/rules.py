@@ -3,10 +3,8 @@
 It is traced, and both engines run it: lanes on rows of float32, and MuJoCo on one trial's float64 at a time.
 """
 
-import itertools
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -93,6 +91,8 @@ class Trial:
 
         vertical = rotation[2]
         memory.at(at.heading)[:], memory[at.speeding] = heading, 0.0
+        memory.at(at.first_heading)[:] = first = where(step < 0, heading, memory.at(at.first_heading)[:2])
+        memory[at.turned] = first[0] * heading[1] - first[1] * heading[0]
         upright = vertical @ plan.up[:3]
         memory.at(at.gravity)[:] = [*-vertical, upright]
         memory.at(at.place)[:] = where(counts | (step < 0), position, memory.at(at.place)[:3])
@@ -130,7 +130,9 @@ class Trial:
         self._survey()
         for sense in loop(0, at.senses):
             memory[at.observation + sense] = memory[plan.senses[sense]]
-        self._add_noise(memory.at(at.observation), at.senses, plan.scenarios.sensor_noise, plan.scenarios.has_sensor_noise)
+        self._add_noise(
+            memory.at(at.observation), at.senses, plan.scenarios.sensor_noise, plan.scenarios.has_sensor_noise
+        )
         for sense in loop(0, at.senses):
             units[sense] = where(self.running, memory[at.observation + sense], 0.0)
 

@@ -11,7 +11,7 @@ import numpy as np
 from paretobot.core.arrays import Array, State
 from paretobot.core.errors import ParetobotError
 from paretobot.core.ports import Ports
-from paretobot.core.trace import Channel, Ending, Trace
+from paretobot.core.trace import Channel, Trace
 from paretobot.core.words import spanned
 from paretobot.networks.policy import Policy
 from paretobot.tasks import LATE_FALL, Simulator
@@ -19,21 +19,21 @@ from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.balance import seconds_until_it_falls
 from paretobot.tasks.mujoco.commands import commands_of
-from paretobot.tasks.mujoco.planning import plan_of, scenarios_of
-from paretobot.tasks.mujoco.symmetry import mirror_of
 from paretobot.tasks.mujoco.engines import Choice, choose_engine
 from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.lane_engine import LaneEngine
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.mjcf import mjcf_files
-from paretobot.tasks.mujoco.motors import kind_of, own_torque_limit
+from paretobot.tasks.mujoco.motors import own_torque_limit
 from paretobot.tasks.mujoco.mujoco_engine import MujocoEngine
+from paretobot.tasks.mujoco.planning import plan_of, scenarios_of
 from paretobot.tasks.mujoco.readings import sense_readings, step_channels
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import Rig
-from paretobot.tasks.mujoco.trial_data import NEEDS_MUJOCO, Layout, Plan
 from paretobot.tasks.mujoco.setup import setup_of
 from paretobot.tasks.mujoco.shaping import Shaper
+from paretobot.tasks.mujoco.symmetry import mirror_of
+from paretobot.tasks.mujoco.trial_data import NEEDS_MUJOCO, Layout, Plan
 from paretobot.tasks.noise import Episodes
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ class MujocoSimulator(Simulator):
         self.rig = rig = self._shaper.rig
         self.model, self.notes = rig.model, rig.remarks.notes
         self.body, self.size = self._shaper.body, self._shaper.size
-        self.steps, self.trials, self.can_probe = task.steps, task.repeats, task.noisy
+        self.steps, self.trials = task.steps, task.repeats
+        # A study in store format 1 goes on with the search that it began with.
+        self.can_probe = task.noisy and rig.remarks.chosen["rules"] > 1
         self._task, self._commands = task, commands_of(rig, task.commands)
         self._senses = senses = sense_readings(rig, task.senses, self._commands)
         self.ports = Ports(
@@ -86,7 +88,7 @@ class MujocoSimulator(Simulator):
     def _meet(self, episodes: Episodes, count: int, noise_count: int) -> None:
         """Set all that depends on its episodes. Only `noise_count` of them have noise of their own at each step."""
         self._episodes, self.episode_count, self._noise_count = episodes, count, noise_count
-        self.disturbances = Disturbances(self.rig, self._task.noise, episodes, count)
+        self.disturbances = Disturbances(self.rig, self._task, episodes, count)
         self._plan = cache(self.plan)
         self._mujoco = MujocoEngine(self._shaper, self.disturbances, self.layout)
         self.__dict__.pop("_choice", None)
@@ -162,7 +164,9 @@ class MujocoSimulator(Simulator):
         self, policy: Policy, bodies: Array | None, episodes: Array, channels: Collection[str], steps: int, threads: int
     ) -> Trace:
         (genomes, trials), count = episodes.shape, episodes.size
-        sources = {name: self._addresses(readings) for name, (_, readings) in self._recorded.items() if name in channels}
+        sources = {
+            name: self._addresses(readings) for name, (_, readings) in self._recorded.items() if name in channels
+        }
         recording = Recording(episodes.ravel(), steps, sources, self.model.nbody)
         plan = self._plan(steps, steps * (2 if LATE_FALL in channels else 1))._replace(trials=trials)
         results, left = recording.results, np.arange(count)
@@ -175,8 +179,7 @@ class MujocoSimulator(Simulator):
         masses = recording.masses[:, self._bodies]
         noisy_masses = masses * self.disturbances.masses[episodes.ravel()][:, self._bodies]
         arrays: State = {
-            n: tape[..., 0] if self.channels[n].features is None else tape
-            for n, tape in recording.channels.items()
+            n: tape[..., 0] if self.channels[n].features is None else tape for n, tape in recording.channels.items()
         }
         others = {
             "start": results.start,

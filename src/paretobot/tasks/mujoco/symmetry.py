@@ -46,6 +46,7 @@ def _images(rig: Rig) -> dict[_Place, tuple[_Place, int]]:
         add("gravity", axis, axis, sign)
         if rig.spec.sensor(GYRO):
             add("sensors", model.sensor(GYRO).adr[0] + axis, model.sensor(GYRO).adr[0] + axis, -sign)
+    add("turned", 0, 0, -1)
     if rig.instruments.tip < 0:
         for part, sign in enumerate((1, -1, -1)):
             add("command", part, part, sign)

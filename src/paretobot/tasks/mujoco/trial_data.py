@@ -34,6 +34,8 @@ class Layout(NamedTuple):
     to_target: Index
     heading: Index
     """A unit vector over the ground."""
+    turned: Index
+    """The sine of its angle from the first heading."""
     velocity: Index
     """The base's mean during the step: forward, sideways and turning."""
     speeding: Index
@@ -60,6 +62,7 @@ class Layout(NamedTuple):
     ending: Index
     place: Index
     """Where the base was after the last step that counted."""
+    first_heading: Index
     shove: Index
     """The force on the base, along x and y."""
     delay: Index
@@ -76,7 +79,15 @@ class Layout(NamedTuple):
         sizes = {"qpos": model.nq, "qvel": model.nv, "sensors": model.nsensordata, "observation": senses}
         sizes |= {"positions": 3 * model.nbody, "quaternions": 4 * model.nbody, "gravity": 3, "clock": 2, "place": 3}
         sizes |= {"action": model.nu, "commands": model.nu, "torques": model.nv, "pushes": feet + 1}
-        sizes |= {"command": 3, "to_target": 3, "heading": 2, "velocity": 3, "lookouts": len(LOOKOUTS), "shove": 2}
+        sizes |= {
+            "command": 3,
+            "to_target": 3,
+            "heading": 2,
+            "first_heading": 2,
+            "velocity": 3,
+            "lookouts": len(LOOKOUTS),
+            "shove": 2,
+        }
         sizes |= {"heights": feet, "slips": feet, "arrived": model.nu}
         return cls(*itertools.accumulate((sizes.get(name, 1) for name in cls._fields[:-1]), initial=0))
 
@@ -181,5 +192,3 @@ class Results(NamedTuple):
     fell_late: Any
     start: Any
     end: Any
-
-

@@ -18,11 +18,11 @@ from paretobot.tasks.mujoco.log import silenced, silenced_compiler
 from paretobot.tasks.mujoco.motors import motor_ports, resting_activations
 from paretobot.tasks.mujoco.preparing import ground, inertias, urdf
 from paretobot.tasks.mujoco.preparing.build import build_of
-from paretobot.tasks.mujoco.preparing.terrain import add_terrain
 from paretobot.tasks.mujoco.preparing.job import Job, listed
 from paretobot.tasks.mujoco.preparing.sensors import add_sensors
 from paretobot.tasks.mujoco.preparing.servos import Fitter
 from paretobot.tasks.mujoco.preparing.start import Keyframe, by_joint, mount, root_of, start_pose, take_keyframe
+from paretobot.tasks.mujoco.preparing.terrain import add_terrain
 from paretobot.tasks.mujoco.rig import Drives, Rig
 
 _URDF_TIMESTEP = 0.004
@@ -87,7 +87,7 @@ def _rig(job: Job, urdf_text: bytes | None) -> Rig:
     base = model.body(base_name).id
     if task.pushes and not anatomy.is_free(model, base):
         raise ParetobotError("task.pushes needs a robot with a free base.")
-    if surface := task.terrain and add_terrain(job, model, base, start, task.terrain):
+    if surface := add_terrain(job, model, base, start, task.terrain) if task.terrain else None:
         model = spec.compile()
     if task.self_contact == "end" and model.njnt > 2 and not colliding_pairs(model)[1]:
         job.say("Its file lets none of its links collide with each other, so no trial ends for that.")
@@ -104,7 +104,21 @@ def _rig(job: Job, urdf_text: bytes | None) -> Rig:
     joints, instruments = anatomy.limb_joints(model, base, not job.by_first_rules), find_instruments(model)
     build = build_of(job, model, base, joints, start, instruments)
     return Rig(
-        spec, model, base, joints, start, speeds, activations, motors, rest, drives, instruments, substeps, job.remarks, build, surface
+        spec,
+        model,
+        base,
+        joints,
+        start,
+        speeds,
+        activations,
+        motors,
+        rest,
+        drives,
+        instruments,
+        substeps,
+        job.remarks,
+        build,
+        surface,
     )
 
 

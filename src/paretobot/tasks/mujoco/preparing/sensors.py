@@ -104,9 +104,7 @@ def _tip(job: Job, model: Model, base: int) -> str:
     """The name of a site, which is added if `task.tip` is a link."""
 
     def usual() -> str:
-        links = anatomy.bodies_of(model, base).tolist()
-        joints_above = sum(subtree(model, link) * model.body_jntnum[link] for link in links)
-        end = max(links, key=lambda link: (joints_above[link], link))
+        end = anatomy.longest_limb_end(model, base)
         sites = np.flatnonzero(model.body_weldid[model.site_bodyid] == model.body_weldid[end])
         return model.site(sites[-1]).name if len(sites) else model.body(end).name
 

@@ -45,7 +45,7 @@ def standing(model: Model, base: int, any_limbs: bool) -> Array:
     legs = [_Leg(model, data, base, end) for end in limb_ends(model, base)]
     legs = [leg for leg in legs if len(leg.addresses) >= 2]
     if len(legs) >= 4 and not any_limbs:
-        legs = [] if _stands_on_two(model, base, qpos) else _in_pairs(legs)
+        legs = [] if stands_on_two(model, base, qpos) else _in_pairs(legs)
     if len(legs) < 4:
         return qpos
     # A limb that cannot get near the depth that most can is a neck, an arm or a tail.
@@ -69,7 +69,7 @@ def standing(model: Model, base: int, any_limbs: bool) -> Array:
     return qpos
 
 
-def _stands_on_two(model: Model, base: int, qpos: Array) -> bool:
+def stands_on_two(model: Model, base: int, qpos: Array) -> bool:
     """Whether two limbs end well below all else, and under its centre of mass."""
     data, ends = mujoco.MjData(model), limb_ends(model, base)
     boxes = np.array([bounds([model], data, qpos, welded_geoms(model, end)) for end in ends])[:, :, 0]

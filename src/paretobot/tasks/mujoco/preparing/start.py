@@ -9,6 +9,7 @@ from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError, unknown
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.anatomy import Joint, Model, Spec
+from paretobot.tasks.mujoco.preparing.bending import crouching, with_elbow_bent
 from paretobot.tasks.mujoco.preparing.ground import CLEARANCE, ground_level
 from paretobot.tasks.mujoco.preparing.inertias import compiled
 from paretobot.tasks.mujoco.preparing.job import Job, listed
@@ -124,6 +125,8 @@ def start_pose(job: Job, model: Model, base: int, key: Keyframe | None, *, must_
 
     def found() -> dict[str, float]:
         qpos = standing(model, base, job.by_first_rules)
+        if job.task.bend:
+            qpos = (crouching if is_free else with_elbow_bent)(model, base, qpos, job.task.bend)
         if is_free and not must_place and np.abs(qpos - start).max() < _SLIGHT:
             return {}
         angles = {name: float(qpos[model.jnt_qposadr[joint]]) for name, joint in joints.items()}
