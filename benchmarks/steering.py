@@ -45,8 +45,7 @@ def tested(study, seconds=SECONDS, **changes):
 
 
 def genome_of(study, solution_id):
-    run, solution = study.find(solution_id)
-    return study.experiment.recipe(run.variant).unscored(0).space.unpack(solution.genomes)
+    return study.genome(solution_id)[None]
 
 
 def scores(problem, genome, *names):
@@ -108,7 +107,7 @@ def walkers():
     for robot in ("A1", "Go1", "hexapod", "OP3"):
         for seed in SEEDS:
             study = evolved("walker", robot, seed)
-            verdicts = study.retest("confirmation", quiet=True).confirmation
+            verdicts = study.retest(name="confirmation", quiet=True).confirmation
             up, veer, distance = scores(tested(study), genome_of(study, study.pick().id), "veer", "distance")
             row(
                 f"`walker` on {robot}, seed {seed}",

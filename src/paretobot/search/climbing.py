@@ -13,7 +13,7 @@ import numpy as np
 from paretobot.core.arrays import Array
 from paretobot.core.genome import Space
 from paretobot.search import Feedback, Probe, Search
-from paretobot.search.penalties import MARGIN, adapted_penalties, first_penalties
+from paretobot.search.penalties import MARGIN, adapted_penalties, first_penalties, nearness
 from paretobot.search.strategy import weighted
 
 _STEPS, _PAIRS = 32, 64
@@ -54,8 +54,8 @@ class Climb(Search):
         self.momenta, self.sizes = np.zeros((1 + objectives, space.size)), np.zeros((1 + objectives, 1))
         self.differences = np.empty(0)
         """(objective + constraint,) By how much the two of a pair usually differ. It makes them comparable."""
-        self.penalties = np.empty((objectives, 0))
-        """(objective, constraint) The weight of each constraint, at each strategy."""
+        self.penalties = np.empty((objectives + 1, 0))
+        """(place, constraint)"""
         self.senses = np.empty((2, 0))
         """(2, sense) The means and the standard deviations of what the controllers sense."""
 
@@ -97,8 +97,8 @@ class Climb(Search):
         candidates = self.space.valid(self._mixed(self.averages, mixes))
         genomes, draws = candidates.repeat(_CHECKS, axis=0), self.rng.random(_CANDIDATES * _CHECKS)
         broken = ~(self._probe.scores(genomes, draws)[1] <= 0).reshape(_CANDIDATES, _CHECKS, -1)
-        nearness = mixes**2 + 1e-9
-        rates = np.einsum("ns,nc->sc", nearness / nearness.sum(axis=0), broken.mean(axis=1))
+        near = nearness(mixes) ** 2 + 1e-9
+        rates = np.einsum("ns,nc->sc", near / near.sum(axis=0), broken.mean(axis=1))
         watched = slice(None, None, len(genomes) // _WATCHED)
         senses = np.array(self._probe.senses(genomes[watched], draws[watched]))
         if self.steps:
@@ -143,7 +143,7 @@ class Climb(Search):
         differences = _usual(np.abs(values[1::2] - values[::2]))
         self.differences = 0.9 * self.differences + 0.1 * differences if self.steps > 1 else differences
         values[:, self._objectives :] = np.maximum(values[:, self._objectives :] + MARGIN, 0)
-        weights = np.hstack([mixes, np.einsum("ns,sc->nc", mixes, self.penalties)])
+        weights = np.hstack([mixes, np.einsum("ns,sc->nc", nearness(mixes), self.penalties)])
         gains = np.average((values[1::2] - values[::2]) / np.maximum(self.differences, 1e-12), 1, weights)
         gains = np.clip(gains / max(_usual(np.abs(gains)), 1e-12), -_OUTLIER, _OUTLIER)
         return gains + _OUTLIER * (failed[1::2].astype(float) - failed[::2])

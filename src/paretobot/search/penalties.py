@@ -2,7 +2,9 @@
 
 A penalty grows while its constraint is broken in more than a few scenarios, and fades while it is not. Constraints are
 taken up in their order: one waits while an earlier one is mostly broken, so a robot learns to go before it learns to
-lift its feet. `rates` are the (strategy, constraint) shares of scenarios that break each.
+lift its feet. There is a set of penalties at each end of the front, and one in its middle.
+
+`rates` are the (place, constraint) shares of scenarios that break each.
 """
 
 import numpy as np
@@ -14,6 +16,12 @@ MARGIN = 0.1
 _FEW, _MOSTLY = 0.015, 0.5
 _LEAST, _USUAL, _URGENT, _MOST = 0.1, 0.3, 1.5, 5.0
 _PACE = 0.3
+
+
+def nearness(mixes: Array) -> Array:
+    """(mix, objective) -> (mix, place) How much each set of penalties counts for a mix. The middle's is the last."""
+    least = mixes.min(axis=1, keepdims=True)
+    return np.hstack([mixes - least, least * mixes.shape[1]])
 
 
 def first_penalties(rates: Array) -> Array:
