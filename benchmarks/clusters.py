@@ -20,7 +20,7 @@ from killing import killed_until_done, results
 STUDIES = {
     "`looping-maze`, 100 seeds": ("looping-maze", {"seeds": 100}),
     "`looping-maze-team`, 16 seeds": ("looping-maze-team", {"seeds": 16}),
-    "`walker`, 4 seeds": ("walker", {"seeds": 4, "budget.evaluations": 2000}),
+    "`blind-walker`, 4 seeds": ("blind-walker", {"seeds": 4, "budget.evaluations": 2000}),
 }
 KILLS = 200
 

@@ -115,7 +115,7 @@ def sizes():
             "seeds": ("looping-maze-3", maze, "seeds", 10, 100),
             "front": ("looping-maze-3", auto | real, "budget.generations", 200, 6000),
             "robots": ("looping-maze-team", maze | {"task.arena": "cluttered"}, "task.robots", 4, 40),
-            "links": ("walker", legs | {"task.steps": 50}, "task.robot", snake(folder, 4), snake(folder, 40)),
+            "links": ("blind-walker", legs | {"task.steps": 50}, "task.robot", snake(folder, 4), snake(folder, 40)),
         }
         which = ["front", "pick", "report", "replay", "compare"]
         row("Size", " | ".join(["solutions", "run", *which]))

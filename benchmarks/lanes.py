@@ -20,7 +20,7 @@ from paretobot.store.retests import stored_confirmation
 PYBULLET = Path(pybullet_data.getDataPath())
 FILES = {"a1.urdf": PYBULLET / "a1/a1.urdf", "mini_cheetah.urdf": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}
 ROBOTS = {name: (name, {}) for name in ("quadruped", "hexapod", "swimmer", "half-cheetah")}
-ROBOTS |= {name: ("walker", walker_on(path)) for name, path in (FILES | MENAGERIE).items()}
+ROBOTS |= {name: ("blind-walker", walker_on(path)) for name, path in (FILES | MENAGERIE).items()}
 NOISE = {"episodes": 2, "sensors": 0.02, "motors": 0.02, "starts": 0.02, "mass": 0.1, "friction": 0.2}
 BODY = {"links": {"sets": "length", "range": [0.98, 1.02]}}
 ENGINES = "lanes", "mujoco"
@@ -95,7 +95,7 @@ def agreement():
 
 
 def whole_run():
-    words = ["run", "walker", "--set", f"task.robot={FILES['a1.urdf']}", "--seed", SEED]
+    words = ["run", "blind-walker", "--set", f"task.robot={FILES['a1.urdf']}", "--seed", SEED]
     seconds = {}
     for engine in ENGINES:
         own = [*words, "--set", f"task.engine={'auto' if engine == 'lanes' else engine}"]
@@ -103,7 +103,7 @@ def whole_run():
         seconds[engine] = paretobot(*own, "--set", "budget.evaluations=50000", cores=1).seconds
     lanes, mujoco = seconds.values()
     row(
-        "`run walker` of 50,000 evaluations on `a1.urdf`",
+        "`run blind-walker` of 50,000 evaluations on `a1.urdf`",
         f"{lanes:.1f} s against {mujoco:.0f} s: {mujoco / lanes:.1f}x",
     )
     both = paretobot(*words, "--set", "budget.evaluations=50000", cores=2).seconds

@@ -74,10 +74,10 @@ def walkers():
     for robot in ROBOTS:
         with tempfile.TemporaryDirectory() as folder:
             sets = [word for key, value in walker_on(robot).items() for word in ("--set", f"{key}={value}")]
-            seconds = paretobot("run", "walker", *sets, "--out", folder).seconds
+            seconds = paretobot("run", "blind-walker", *sets, "--out", folder).seconds
             best = pb.Study(folder).pick(best="distance")
         result = f"{best.distance_confirmed:.1f} m, {best.body_lengths:.1f} body lengths, {best.confirmation}"
-        row(f"`walker` on `{robot.parent.name}/{robot.name}`", f"{seconds:.0f} s; {result}")
+        row(f"`blind-walker` on `{robot.parent.name}/{robot.name}`", f"{seconds:.0f} s; {result}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Whether robots' files mean what they say: python benchmarks/robot_files.py [corpus] [exports] [speeds]
 
-corpus   `check walker` on every jointed file that pybullet_data, Gymnasium and $MENAGERIE have.
+corpus   `check blind-walker` on every jointed file that pybullet_data, Gymnasium and $MENAGERIE have.
 exports  The manual's drive.py on the original file, against the confirmed distance.
 speeds   How often an evolved gait's joints pass 1.2 times their URDF's speed limits.
 """
@@ -36,7 +36,7 @@ def corpus():
     counts = Counter()
     for path in [*files, *sorted(GYMNASIUM.glob("*.xml")), *MENAGERIE.values()]:
         try:
-            findings = pb.check("walker", {"task.robot": path, "task.steps": 25, "task.engine": "mujoco"})
+            findings = pb.check("blind-walker", {"task.robot": path, "task.steps": 25, "task.engine": "mujoco"})
             falls = any("does not balance" in warning for warning in findings.warnings)
             verdict = "a problem" if findings.problems else "passes, does not balance" if falls else "passes"
             detail = " ".join(findings.problems)
@@ -50,7 +50,7 @@ def corpus():
 def exports():
     Path("drive.py").write_text(re.search(r"```py drive.py\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
     for number, path in enumerate([*MENAGERIE.values(), A1, ROBOTS["hexapod"], PYBULLET / "quadruped/minitaur.urdf"]):
-        experiment = "hexapod" if path.stem == "hexapod" else "walker"
+        experiment = "hexapod" if path.stem == "hexapod" else "blind-walker"
         study = pb.run(experiment, walker_on(path), out=f"exports-{number}", quiet=True)
         chosen = study.pick(best="distance")
         for ending in ("py", "json"):
@@ -72,7 +72,7 @@ def speeds():
         joints = ElementTree.parse(path).findall("joint/limit/..")
         limits = {joint.get("name"): float(joint.find("limit").get("velocity", 0)) or np.inf for joint in joints}
         changes = {"task.robot": path, "budget.evaluations": 3000, "constraints": ["survived"]}
-        study = pb.run("walker", changes, out=f"speeds-{number}", quiet=True)
+        study = pb.run("blind-walker", changes, out=f"speeds-{number}", quiet=True)
         chosen = study.pick(best="distance")
         trace = study.replay(chosen.id)
         shares = abs(trace["joint_speeds"][0]) / [limits[name] for name in trace.channels["joint_speeds"].features]

@@ -67,7 +67,7 @@ def quadruped():
 
 
 def walker():
-    race("walker", {"task.robot": HELD_OUT}, 8, "evaluations", 3000, 0.5, 40)
+    race("blind-walker", {"task.robot": HELD_OUT}, 8, "evaluations", 3000, 0.5, 40)
 
 
 def cheetah_race():

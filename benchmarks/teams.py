@@ -57,10 +57,10 @@ def bodies():
     }
     cases = {
         "`quadruped`, every link's length": ("quadruped", {}, legs, 256),
-        "`walker` on `a1.urdf`": ("walker", whole | {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 256),
-        "The same, with trials that end in a fall": ("walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 256),
-        "`walker` on `mini_cheetah.urdf`, whose links are meshes": (
-            "walker", whole | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}, legs, 256,
+        "`blind-walker` on `a1.urdf`": ("blind-walker", whole | {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 256),
+        "The same, with trials that end in a fall": ("blind-walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 256),
+        "`blind-walker` on `mini_cheetah.urdf`, whose links are meshes": (
+            "blind-walker", whole | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}, legs, 256,
         ),
         "`looping-maze`, `move_forward` alone": ("looping-maze", {"objectives": ["move_forward"]}, rays, 2000),
         "`looping-maze`, whose `avoid` takes a second set of rays": ("looping-maze", {}, rays, 2000),

@@ -9,4 +9,5 @@ operations that it performs on them are written down as LLVM instructions. This 
     memory     buffers; `tables` has lists of records
     kernels    from a Python function to one that can be called with arrays
     program    the instructions; `compiler` turns them into machine code, and keeps that on disk
+    webassembly  the same function, for a browser
 """

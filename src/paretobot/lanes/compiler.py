@@ -27,11 +27,16 @@ _CHECKSUM_BYTES, _SIZE_BYTES = 32, 8
 class Processor(NamedTuple):
     name: str
     features: str
+    triple: str = llvm.get_process_triple()
 
     @property
     def width(self) -> int:
         """The floats in one register of AVX-512 or AVX2. A robot's step is slower in any more lanes than that."""
         return 16 if "+avx512f" in self.features else 8
+
+
+WEBASSEMBLY = Processor("mvp", "+nontrapping-fptoint,+sign-ext", "wasm32-unknown-unknown")
+"""With only those extensions that every browser has."""
 
 
 @functools.cache
@@ -57,8 +62,12 @@ class MachineCode:
 
 def machine_code(trace: Callable[[], None], width: int | None, identity: bytes) -> MachineCode:
     """`identity` must tell `trace` from every other function of this package, with all the data that it closes over."""
-    target = processor()
-    key = repr((sources_digest(), llvmlite.__version__, llvm.get_process_triple(), target, width)).encode() + identity
+    return MachineCode(*object_code(trace, width, identity, processor()), processor())
+
+
+def object_code(trace: Callable[[], None], width: int | None, identity: bytes, target: Processor) -> tuple[bytes, int]:
+    """The compiled function, and the bytes of working memory that it needs."""
+    key = repr((sources_digest(), llvmlite.__version__, target, width)).encode() + identity
     path = cache_folder() / f"{hashlib.sha256(key).hexdigest()[:32]}.kernel"
     data = _read(path)
     if data is None:
@@ -66,9 +75,9 @@ def machine_code(trace: Callable[[], None], width: int | None, identity: bytes) 
         with tracing(width) as program:
             trace()
         text, workspace = program.finished()
-        data = workspace.to_bytes(_SIZE_BYTES) + _object_code(text, target)
+        data = workspace.to_bytes(_SIZE_BYTES) + _compiled(text, target)
         _write(path, data)
-    return MachineCode(data[_SIZE_BYTES:], int.from_bytes(data[:_SIZE_BYTES]), target)
+    return data[_SIZE_BYTES:], int.from_bytes(data[:_SIZE_BYTES])
 
 
 def cache_folder() -> Path:
@@ -76,13 +85,13 @@ def cache_folder() -> Path:
 
 
 def _machine(target: Processor) -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    kind = llvm.Target.from_triple(llvm.get_process_triple())
-    return kind.create_target_machine(target.name, target.features, opt=2, jit=True)
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    kind = llvm.Target.from_triple(target.triple)
+    return kind.create_target_machine(target.name, target.features, opt=2, jit=target != WEBASSEMBLY)
 
 
-def _object_code(text: str, target: Processor) -> bytes:
+def _compiled(text: str, target: Processor) -> bytes:
     """Tracing has folded constants and dropped repeats, so all that is left to do is to put variables in registers."""
     machine, module = _machine(target), llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = machine.triple, str(machine.target_data)

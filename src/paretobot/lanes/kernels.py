@@ -1,6 +1,7 @@
 """Python functions that are traced and compiled when they are first called with arrays."""
 
 import functools
+import itertools
 import struct
 import threading
 from collections.abc import Callable, Iterator
@@ -32,12 +33,11 @@ class Kernel:
 
     def bound(self, arguments: tuple[Any, ...]) -> Callable[[], None]:
         """A call that is ready to be made by this thread, as often as needed."""
-        fields = list(_fields(arguments))
-        code = self._code(arguments, tuple(map(_type_of, fields)))
+        code = self._code(arguments, signature(arguments))
         if getattr(self._threads, "code", None) is not code:
             self._threads.code, self._threads.workspace = code, aligned_zeros(code.workspace // 4)
-        packed = b"".join(map(_packed, fields))
-        call = functools.partial(code.run, packed, _address(self._threads.workspace), None)
+        slots = b"".join(map(packed, _fields(arguments)))
+        call = functools.partial(code.run, slots, _address(self._threads.workspace), None)
         # The compiled code holds only addresses, so the call keeps their owners alive.
         call.owners = arguments, code, self._threads.workspace  # type: ignore[attr-defined]
         return call
@@ -51,9 +51,8 @@ class Kernel:
             if key not in _loaded:
                 if len(_loaded) >= _MAX_LOADED:
                     del _loaded[next(iter(_loaded))]
-                slots = iter(range(len(types)))
                 identity = self._identity + repr(types).encode()
-                _loaded[key] = machine_code(lambda: self._function(_traced(arguments, slots)), self._width, identity)
+                _loaded[key] = machine_code(lambda: self._function(stand_in(arguments)), self._width, identity)
             return _loaded[key]
 
 
@@ -63,6 +62,19 @@ def _fields(arguments: Any) -> Iterator[Any]:
             yield from _fields(field)
         else:
             yield field
+
+
+def named_fields(arguments: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each array and number, in order, with its dotted name."""
+    for name, field in arguments._asdict().items():
+        if isinstance(field, tuple):
+            yield from named_fields(field, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def signature(arguments: Any) -> tuple[str, ...]:
+    return tuple(map(_type_of, _fields(arguments)))
 
 
 def _type_of(field: Any) -> str:
@@ -75,18 +87,24 @@ def _address(array: np.ndarray[Any, Any]) -> int:
     return array.ctypes.data
 
 
-def _packed(field: Any) -> bytes:
+def packed(field: Any) -> bytes:
+    """The eight bytes by which compiled code is given it."""
     if isinstance(field, float):
         return struct.pack("d", field)
     return struct.pack("q", _address(field) if isinstance(field, np.ndarray) else field)
+
+
+def stand_in(arguments: Any) -> Any:
+    """What a function is given in their place while it is traced."""
+    return _traced(arguments, itertools.count())
 
 
 def _traced(given: Any, slots: Iterator[int]) -> Any:
     """The stand-in for an argument, loaded from the next slots of the packed ones."""
     if isinstance(given, tuple):
         return type(given)(*(_traced(field, slots) for field in given))
-    packed = argument(0, np.int64).at(next(slots)).pointer
+    slot = argument(0, np.int64).at(next(slots)).pointer
     if isinstance(given, np.ndarray):
-        return Buffer(current().read(f"load ptr, ptr {packed.name}", [packed]), given.dtype)
+        return Buffer(current().read(f"load ptr, ptr {slot.name}", [slot]), given.dtype)
     kind, name = (Kind.DOUBLE, "double") if isinstance(given, float) else (Kind.INT, "i64")
-    return Value(current().read(f"load {name}, ptr {packed.name}", [packed]), kind, varying=False)
+    return Value(current().read(f"load {name}, ptr {slot.name}", [slot]), kind, varying=False)

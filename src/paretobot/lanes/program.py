@@ -107,7 +107,8 @@ class Program:
             *pointers,
             *(instruction.text for instruction in self._body if instruction.needed),
             "ret void }",
-            f'attributes #0 = {{ nounwind "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}" }}',
+            f'attributes #0 = {{ nounwind "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"',
+            f'"wasm-export-name"="{ENTRY}" }}',
         ]
         return "\n".join(lines), int(used)
 

@@ -64,6 +64,15 @@ class Step(NamedTuple):
         call(self.address, self.layout, weights, units)
 
 
+class InlineStep(NamedTuple):
+    """A network's step as a part of the code that takes it, for where there is no function to call."""
+
+    layout: Any
+
+    def take(self, weights: Buffer, units: Buffer) -> None:
+        network_step(self.layout, weights, units)
+
+
 _steps: dict[int, MachineCode] = {}
 """By width. None is ever replaced, as simulators hold only its address."""
 _compiling = threading.Lock()

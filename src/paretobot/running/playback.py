@@ -27,6 +27,8 @@ class Playback:
     trace: Trace
     structure: Structure | None
     """Of a team's first robot."""
+    live: tuple[dict[str, Any], dict[str, Any]] | None = None
+    """What the task's `live` gave. It is code, so a study never stores it."""
 
     def to_bytes(self) -> bytes:
         trace = self.trace
@@ -101,6 +103,7 @@ class Player:
         problem, scene = self._problems[key]
         genome = problem.space.unpack(solution.genomes)[0]
         scene = problem.embodied(genome).scene() if problem.task.body.blocks else scene
-        structure = problem.controller.structure(problem.genotype.controller_of(genome, robot=0))
+        genes = problem.genotype.controller_of(genome, robot=0)
         with recipe.running():
-            return Playback(scene, problem.replay(genome), structure)
+            live = problem.task.live(problem.controller.policy(genes[None]), problem.genotype.bodies(genome[None]))
+            return Playback(scene, problem.replay(genome), problem.controller.structure(genes), live)

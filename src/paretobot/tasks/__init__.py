@@ -116,6 +116,10 @@ class Simulator(ABC):
         """What a picture of a trial needs besides the trace, as plain data. With no scene, its signals are plotted."""
         return {"kind": "none"}
 
+    def live(self, policy: Policy, bodies: Array | None) -> tuple[dict[str, Any], dict[str, Any]] | None:
+        """What a page needs to let its reader steer one genome, if it can be: the part that many share, and its own."""
+        return None
+
     def view(self, trace: Trace) -> bool:
         """Play one genome's trace in a window of the simulator's own, if it has one. Returns whether it has."""
         return False

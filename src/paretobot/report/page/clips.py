@@ -27,9 +27,12 @@ _MAX_LINKS = 400
 class Clips:
     by_point: dict[int, str] = field(default_factory=dict)
     """The one to open with first."""
-    scenes: dict[str, int] = field(default_factory=dict)
-    """Each different scene, with its number."""
+    shared: dict[str, int] = field(default_factory=dict)
+    """Each different scene and program, with its number."""
     opening: Playback | None = None
+
+    def share(self, data: dict[str, Any]) -> int:
+        return self.shared.setdefault(pack(data), len(self.shared))
 
 
 def record(pooled: PooledFronts) -> Clips:
@@ -41,15 +44,16 @@ def record(pooled: PooledFronts) -> Clips:
         run, solution = pooled.solution(point)
         playback = player.play(run, solution)
         if run.variant.key not in numbers or run.variant.settings["body"]:
-            scene = pack(playback.scene)
-            size += 0 if scene in clips.scenes else len(scene)
-            numbers[run.variant.key] = clips.scenes.setdefault(scene, len(clips.scenes))
-        clips.by_point[point] = pack(_clip(playback) | {"scene": numbers[run.variant.key]})
+            numbers[run.variant.key] = clips.share(playback.scene)
+        clip = _clip(playback) | {"scene": numbers[run.variant.key]}
+        if playback.live:
+            clip["live"] = playback.live[1] | {"program": clips.share(playback.live[0])}
+        clips.by_point[point] = pack(clip)
         size += len(clips.by_point[point])
         if clips.opening is None:
             # The first also loads the simulator, which the others should not pay for.
             clips.opening, deadline = playback, time.monotonic() + _MAX_SECONDS
-        if size > _MAX_BYTES or time.monotonic() > deadline:
+        if size + sum(map(len, clips.shared)) > _MAX_BYTES or time.monotonic() > deadline:
             break
     return clips
 

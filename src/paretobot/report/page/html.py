@@ -25,7 +25,7 @@ from paretobot.running.playback import Playback
 from paretobot.usercode.references import shown
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = "unpack drawing colours views front arena solids body signals network gait player charts retests main"
+_SCRIPTS = "unpack drawing colours views front arena solids ground body driving signals network gait player charts retests main"
 _ID = "\0"
 """Stands for a solution's id. No path can hold it."""
 
@@ -51,6 +51,7 @@ def render_page(
             "palette": style.PALETTE,
             "team": style.TEAM,
             "grey": style.GREY,
+            "told": style.GREEN,
             "roles": style.ROLES,
             "viridis": style.ramp("viridis"),
         },
@@ -72,7 +73,7 @@ def render_page(
         versions=[*results.versions, {"processors": ", ".join(results.processors)}],
         data=pack(data),
         clips=clips.by_point.values(),
-        scenes=clips.scenes,
+        shared=clips.shared,
         css=(_ASSETS / "page.css").read_text("utf-8"),
         scripts=[(_ASSETS / f"{script}.js").read_text("utf-8") for script in _SCRIPTS.split()],
         plotly=(resources.files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),

@@ -25,11 +25,11 @@ class Speeds:
     def __init__(self, rig: Rig, settings: Commands) -> None:
         forward, self._standing = rig.build.top_speed, settings.standing
         sideways = _SIDEWAYS * forward if settings.sideways is None else settings.sideways
-        self._tops = [forward, sideways, settings.turning]
+        self.tops = [forward, sideways, settings.turning]
         names = {"forward": "along the base's heading", "sideways": "to its left", "turning": "to its left"}
         self.senses = [
             Sense(f"command {name}", unit, scale=top or 1.0, bounds=(-top, top), about=f"the speed asked for, {way}")
-            for (name, way), unit, top in zip(names.items(), ("m/s", "m/s", "rad/s"), self._tops, strict=True)
+            for (name, way), unit, top in zip(names.items(), ("m/s", "m/s", "rad/s"), self.tops, strict=True)
         ]
 
     def draw(self, episodes: Episodes, slots: int, count: int) -> Array:
@@ -37,7 +37,7 @@ class Speeds:
         draws = episodes.stream("commands").random((slots, count, 4))
         stands = draws[..., 3] < self._standing
         stands[1:] &= ~stands[:-1]
-        return np.where(stands[..., None], 0, (2 * draws[..., :3] - 1) * self._tops)
+        return np.where(stands[..., None], 0, (2 * draws[..., :3] - 1) * self.tops)
 
 
 class Targets:

@@ -10,7 +10,7 @@ from paretobot.lanes.compiler import processor
 from paretobot.lanes.kernels import Kernel
 from paretobot.lanes.memory import aligned_zeros
 from paretobot.networks.policy import Policy
-from paretobot.networks.step import step_of
+from paretobot.networks.step import InlineStep, Step, step_of
 from paretobot.physics.model import digest
 from paretobot.tasks.mujoco.lane_trials import Arguments, Robot, run_trials
 from paretobot.tasks.mujoco.recording import Recording
@@ -51,40 +51,52 @@ class LaneEngine:
 
     def run(self, policy: Policy, bodies: Array | None, plan: Plan, recording: Recording) -> None:
         """Run all the trials of a batch."""
+        self.run_from(*self.starts_of(bodies, recording), policy, plan, recording)
+
+    def starts_of(self, bodies: Array | None, recording: Recording) -> tuple[Array, LaneNumbers, Array]:
+        """The first three arguments of `run_from`. It records the robots' masses and sizes."""
         episodes = recording.results.episodes
         numbers = self.variation.numbers_of(bodies, episodes)
         chosen = episodes if bodies is None else np.arange(len(episodes))
         recording.masses[:], recording.sizes[:] = numbers.masses[chosen], numbers.sizes[chosen]
         starts = np.hstack([numbers.starts[chosen], np.tile(self._start_speeds, (len(chosen), 1))], dtype=np.float32)
-        self.run_from(starts, numbers, chosen, policy, plan, recording)
+        return starts, numbers, chosen
 
     def run_from(
         self, starts: Array, numbers: LaneNumbers, chosen: Array, policy: Policy, plan: Plan, recording: Recording
     ) -> None:
         """`starts` has each trial's qpos and qvel, and `chosen` its row of the numbers."""
+        with step_of(policy, self.width) as step:
+            self._kernel(self.arguments(starts, numbers, chosen, policy, step, plan, recording, self.width))
+
+    def arguments(
+        self,
+        starts: Array,
+        numbers: LaneNumbers,
+        chosen: Array,
+        policy: Policy,
+        step: Step | InlineStep,
+        plan: Plan,
+        recording: Recording,
+        width: int,
+    ) -> Arguments:
         at, weights = self.robot.layout, np.ascontiguousarray(policy.weights, np.float32)
         base = at.positions + 3 * self.robot.base
         poses = any(
             at.positions <= source < at.gravity and not base <= source < base + 3 for source in recording.sources
         )
-        lane_rows = aligned_zeros(
-            weights.shape[1] + policy.units + at.queue + plan.queue_length * at.motors, self.width
+        return Arguments(
+            plan,
+            recording.results,
+            len(starts),
+            starts,
+            chosen,
+            numbers.varied,
+            weights,
+            weights.shape[1],
+            policy.units,
+            step,
+            int(poses),
+            int(not recording.sources.isdisjoint(range(at.pushes, at.step))),
+            aligned_zeros(weights.shape[1] + policy.units + at.queue + plan.queue_length * at.motors, width),
         )
-        with step_of(policy, self.width) as step:
-            self._kernel(
-                Arguments(
-                    plan,
-                    recording.results,
-                    len(starts),
-                    starts,
-                    chosen,
-                    numbers.varied,
-                    weights,
-                    weights.shape[1],
-                    policy.units,
-                    step,
-                    int(poses),
-                    int(not recording.sources.isdisjoint(range(at.pushes, at.step))),
-                    lane_rows,
-                )
-            )

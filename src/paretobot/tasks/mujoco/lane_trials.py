@@ -10,7 +10,7 @@ from paretobot.lanes.flow import Variable, any_lane, each_lane, loop, repeat_whi
 from paretobot.lanes.memory import Buffer, constants, rows, shared
 from paretobot.lanes.program import current
 from paretobot.lanes.values import Index, Kind, Mask, Number, converted, equal, is_zero, negated, where
-from paretobot.networks.step import Step
+from paretobot.networks.step import InlineStep, Step
 from paretobot.physics.integrators import Forward, State
 from paretobot.physics.kinematics import Motion, quaternions
 from paretobot.physics.model import Model, Varied
@@ -50,27 +50,44 @@ class Arguments(NamedTuple):
     """(genome, weight)"""
     weight_count: Index
     unit_count: Index
-    step: Step
+    step: Step | InlineStep
     wants_poses: Index
     wants_pushes: Index
     lane_rows: Any
     """Rows for the weights, the units and the trials' memory, in that order."""
 
 
+class Paused(NamedTuple):
+    """A batch that stops after each control step."""
+
+    batch: Arguments
+    counters: Any
+    """(2,) The trials begun and the physics steps taken, which are 0 at first."""
+
+
 def run_trials(robot: Robot, given: Arguments) -> None:
     lanes = _Lanes(robot, given)
+    lanes.clear()
     with repeat_while(lanes.has_work):
-        fresh = lanes.refill()
-        surface = given.plan.surface if robot.on_terrain else None
-        physics = Physics(lanes.model(), robot.simulate_links, lanes.state(), fresh, surface)
+        physics = lanes.refilled()
         with repeat_while(lanes.can_go_on):
             lanes.take_control_step(physics)
+
+
+def take_one_step(robot: Robot, given: Paused) -> None:
+    """The arrays and the workspace must be zero at first, and be kept from call to call."""
+    lanes, is_due = _Lanes(robot, given.batch, *given.counters[:2]), Variable(True, Kind.BOOL)
+    with repeat_while(lambda: is_due.value):
+        physics = lanes.refilled()
+        is_due.value = lanes.priming
+        lanes.take_control_step(physics)
+    given.counters[:] = lanes.counters()
 
 
 class _Lanes:
     """The trials that are under way. It is the physics' `Driver`."""
 
-    def __init__(self, robot: Robot, given: Arguments) -> None:
+    def __init__(self, robot: Robot, given: Arguments, begun: Index = 0, tick: Index = 0) -> None:
         self._robot, self._given, self._at = robot, given, robot.layout
         self._sizes = robot.model.nq, robot.model.nv
         self._weights = given.lane_rows.as_rows()
@@ -80,19 +97,24 @@ class _Lanes:
         self._state, self._varied = rows(robot.model.nq + 2 * robot.model.nv), rows(self._varied_count)
         self._numbers = shared(current().width)
         self._trial = Trial(self._at, given.plan, given.results, self._memory, self._numbers)
-        self._next, self._tick = Variable(0, Kind.INT), Variable(0, Kind.INT)
+        self._next, self._tick = Variable(begun, Kind.INT), Variable(tick, Kind.INT)
         self._lagging = [sensor for sensor in robot.sensors if is_lagging(robot.model, sensor)]
         # A lagging sensor's first reading needs the forces at the start. So a lane first takes a step that only
         # `primes` those readings, and then goes back to the start.
         self._primes, self._primed = Variable(False, Kind.BOOL), Variable(False, Kind.BOOL)
         self._lag = rows(robot.model.nsensordata)
+
+    def clear(self) -> None:
         self._memory[self._at.running] = 0.0
         # A user's step meets only real genomes, even in lanes that never get a trial.
-        for index in loop(0, given.weight_count):
-            self._weights[index] = given.weights[index]
+        for index in loop(0, self._given.weight_count):
+            self._weights[index] = self._given.weights[index]
+
+    def counters(self) -> list[Index]:
+        return [self._next.value, self._tick.value]
 
     @property
-    def _priming(self) -> Mask:
+    def priming(self) -> Mask:
         return self._primes.value if self._lagging else False
 
     def has_work(self) -> Mask:
@@ -103,7 +125,14 @@ class _Lanes:
         idle = any_lane(negated(self.active())) & (self._next.value < self._given.count)
         return any_lane(self.active()) & negated(idle | any_lane(self._primed.value))
 
-    def refill(self) -> Mask:
+    def refilled(self) -> Physics:
+        """Give the idle lanes new trials. Returns the physics of all that are then under way."""
+        robot, fresh = self._robot, self._refill()
+        self._model = Model(robot.model, robot.varied, self._varied)
+        surface = self._given.plan.surface if robot.on_terrain else None
+        return Physics(self._model, robot.simulate_links, self.state(), fresh, surface)
+
+    def _refill(self) -> Mask:
         """Returns the lanes that now stand at the start of a trial."""
         given, fresh = self._given, rows(1)
         fresh[0] = where(self._primed.value, 1.0, 0.0)
@@ -122,7 +151,7 @@ class _Lanes:
             self._put_at_start(lane)
         if self._lagging:
             self._primes.value, self._primed.value = (fresh[0] > 0) & negated(self._primed.value), False
-            self._memory[self._at.running] = where(self._priming, 0.0, self._memory[self._at.running])
+            self._memory[self._at.running] = where(self.priming, 0.0, self._memory[self._at.running])
         return fresh[0] > 0
 
     def _put_at_start(self, lane: Index) -> None:
@@ -134,10 +163,6 @@ class _Lanes:
         for unit in loop(0, self._given.unit_count):
             self._units.lane(lane)[unit] = 0.0
         self._trial.begin(lane)
-
-    def model(self) -> Model:
-        self._model = Model(self._robot.model, self._robot.varied, self._varied)
-        return self._model
 
     def state(self) -> State:
         return State(*np.split(self._state[: self._sizes[0] + 2 * self._sizes[1]], np.cumsum(self._sizes)))
@@ -152,10 +177,10 @@ class _Lanes:
             driven = [each for each in driven if not is_zero(each[1])]
             self._trial.account(driven, Kind.FLOAT)
             self._tick.value += 1
-        self._primed.value = self._priming
+        self._primed.value = self.priming
 
     def active(self) -> Mask:
-        return self._trial.running | self._priming
+        return self._trial.running | self.priming
 
     def note_touch(self, lanes: Mask) -> None:
         self._trial.note_touch(lanes)
@@ -188,7 +213,7 @@ class _Lanes:
     def commands(self) -> Array:
         commands = self._memory.at(self._at.commands)[: self._at.motors]
         rest = self._given.plan.ranges.column(2, 3)[: self._at.motors]
-        return where(self._priming, rest, commands)
+        return where(self.priming, rest, commands)
 
     def applied_forces(self) -> Array:
         forces, joint = zeros(self._sizes[1]), self._robot.model.body_jntadr[self._robot.base]
@@ -204,7 +229,7 @@ class _Lanes:
         with when(self._given.wants_pushes > 0):
             for body, force in pushes:
                 self._trial.note_push(constants(owners, np.int64)[body], force)
-        later = self._priming & (self._substep > 0)
+        later = self.priming & (self._substep > 0)
         for sensor in self._lagging:
             own = self._lag.at(self._model.sensor_adr[sensor])
             reading = force_sensor(self._model, sensor, forward)

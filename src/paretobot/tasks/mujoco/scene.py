@@ -16,6 +16,7 @@ def scene_of(rig: Rig, size: float) -> dict[str, Any]:
     """Each shape has its faces anticlockwise from outside, in the frame of body `body` of `poses`.
 
     A shape that is fixed to the world has the body -1. `role` is "base", "foot", "limb" or "scenery".
+    A `terrain` has a square of heights over the floor, which repeats.
     """
     model = rig.model
     feet = {model.body_weldid[foot.body] for foot in rig.instruments.feet.values()}
@@ -27,13 +28,17 @@ def scene_of(rig: Rig, size: float) -> dict[str, Any]:
             if int(model.geom_type[geom]) not in (Geom.mjGEOM_PLANE, Geom.mjGEOM_HFIELD):
                 ours = model.body_rootid[body] == model.body_rootid[rig.base]
                 shapes.append({"body": body - 1, "role": role if ours else "scenery", **_hull(model, int(geom))})
+    scene = {"kind": "body", "shapes": shapes, "base": rig.base - 1, "size": size}
+    if surface := rig.surface:
+        terrain = {"heights": surface.heights.astype(float).round(4).tolist(), "spacing": surface.spacing}
+        return scene | {"floor": surface.level, "terrain": terrain}
     data, fields = posed(model, rig.start), np.flatnonzero(model.geom_type == Geom.mjGEOM_HFIELD.value).tolist()
     shapes += [{"body": -1, "role": "scenery", **_surface(model, data, geom)} for geom in fields]
     levels = data.geom_xpos[model.geom_type == Geom.mjGEOM_PLANE, 2].tolist() or data.geom_xpos[fields, 2] - 1e-3
     own = shape_of(model, bodies_of(model, rig.base))
     lowest = lowest_point(model, rig.start, own) if len(own) else 0.0
     floor = float(levels[0]) if len(levels) else min(0.0, lowest)
-    return {"kind": "body", "shapes": shapes, "base": rig.base - 1, "floor": floor, "size": size}
+    return scene | {"floor": floor}
 
 
 def _surface(model: Model, data: Data, geom: int) -> dict[str, Any]:

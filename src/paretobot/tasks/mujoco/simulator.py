@@ -18,15 +18,16 @@ from paretobot.tasks import LATE_FALL, Simulator
 from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.balance import seconds_until_it_falls
-from paretobot.tasks.mujoco.commands import commands_of
+from paretobot.tasks.mujoco.commands import Speeds, commands_of
 from paretobot.tasks.mujoco.engines import Choice, choose_engine
 from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.lane_engine import LaneEngine
+from paretobot.tasks.mujoco.live import live_trial
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.mjcf import mjcf_files
 from paretobot.tasks.mujoco.motors import own_torque_limit
 from paretobot.tasks.mujoco.mujoco_engine import MujocoEngine
-from paretobot.tasks.mujoco.planning import plan_of, scenarios_of
+from paretobot.tasks.mujoco.planning import plan_of, scenarios_of, strongest_push
 from paretobot.tasks.mujoco.readings import sense_readings, step_channels
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import Rig
@@ -219,6 +220,13 @@ class MujocoSimulator(Simulator):
         torques = spanned(limits) if limits else "inf"
         body = f"{self.size:.3g} m long, {self.model.body_mass[self._bodies].sum():.3g} kg"
         return {"robot": body + ("" if torques == "inf" else f", joint torques limited to {torques} N·m")}
+
+    def live(self, policy: Policy, bodies: Array | None) -> tuple[dict[str, Any], dict[str, Any]] | None:
+        if not (self.lanes and isinstance(self._commands, Speeds)) or policy.function:
+            return None
+        push = strongest_push(self._task, self.rig, self.ports.period)
+        shared, own = live_trial(self.lanes, policy, bodies, self._plan(2, 2), push)
+        return shared | {"tops": self._commands.tops}, own
 
     def view(self, trace: Trace) -> bool:
         from paretobot.tasks.mujoco.viewer import play

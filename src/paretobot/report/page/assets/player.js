@@ -12,7 +12,9 @@ class Player {
   pinned = null;
   chosen = null;
   panels = [];
-  scenes = [];
+  shared = [];
+  /** The solution that the reader is steering, if any. */
+  drive = null;
   time = 0;
   trial = 0;
   orbit = new Orbit(-0.96, 0.38);
@@ -33,7 +35,10 @@ class Player {
     new ResizeObserver(() => this.draw()).observe(byId("panels"));
     let before = performance.now();
     const tick = (now) => {
-      if (!this.paused) {
+      if (this.drive) {
+        this.drive.advance(clamp((now - before) / 1000, 0, 0.25));
+        this.drive.draw();
+      } else if (!this.paused) {
         const speed = byId("speed").value * (this.unit === "steps" ? STEPS_A_SECOND : 1);
         this.time += clamp((now - before) / 1000, 0, 0.25) * speed;
         if (this.time > this.seconds + SECONDS_AT_END * speed) this.time = 0;
@@ -60,20 +65,38 @@ class Player {
     const number = this.front.clips.get(point);
     const clip = number === undefined ? null : await unpack(`clip-${number}`);
     if (clip) {
-      clip.scene = await (this.scenes[clip.scene] ??= unpack(`scene-${clip.scene}`));
+      clip.scene = await this.unpackShared(clip.scene);
       clip.painter = SCENES[clip.scene.kind];
     }
+    const drive = this.drive && (await this.driveOf(clip));
     // A later click may have overtaken this one.
     if (this.wanted !== point) return;
+    this.drive = drive;
     const first = !this.chosen;
     this.chosen = { point, clip };
     this.arrange();
     if (!first) byId("panels").scrollIntoView({ block: "nearest", behavior: "smooth" });
   }
 
+  unpackShared(number) {
+    return (this.shared[number] ??= unpack(`shared-${number}`));
+  }
+
+  async driveOf(clip) {
+    if (!clip?.live) return null;
+    return new Drive(await LiveRobot.of(await this.unpackShared(clip.live.program), clip.live), clip.scene, clip.trials[0].reach);
+  }
+
+  /** Starts steering a solution, or goes back to its recorded trials. */
+  async toggleDriving(solution) {
+    this.drive = this.drive ? null : await this.driveOf(solution.clip);
+    if (this.drive) this.chosen = solution;
+    this.arrange();
+  }
+
   /** Builds the panels for the solutions on show, and starts them again. */
   arrange() {
-    const shown = this.pinned && this.pinned.point !== this.chosen.point ? [this.pinned, this.chosen] : [this.chosen];
+    const shown = this.pinned && !this.drive && this.pinned.point !== this.chosen.point ? [this.pinned, this.chosen] : [this.chosen];
     const clip = shown.findLast(({ clip }) => clip)?.clip;
     const names = clip?.trials.map(({ outcome }, index) => `trial ${index}${shown.length > 1 ? "" : `: ${outcome}`}`) ?? [];
     if (this.trial >= names.length) this.trial = 0;
@@ -83,7 +106,7 @@ class Player {
     }
     this.panels = shown.map((solution, index) => this.panelOf(solution, shown.length > 1 && "AB"[index]));
     this.unit = clip?.unit;
-    byId("transport").hidden = !clip;
+    byId("transport").hidden = !clip || Boolean(this.drive);
     byId("explorer").classList.toggle("pair", shown.length > 1);
     byId("panels").replaceChildren(...this.panels.map(({ panel }) => panel));
     byId("details").replaceChildren(...this.panels.map(({ details }) => details));
@@ -91,6 +114,7 @@ class Player {
     this.front.drawMarks();
     this.time = 0;
     this.draw();
+    this.drive?.canvas.focus({ preventScroll: true });
   }
 
   panelOf(solution, letter) {
@@ -106,13 +130,17 @@ class Player {
       this.pinned = pinned ? null : solution;
       this.arrange();
     };
+    const { drive } = this;
+    const steer = clip?.live && element("button", { className: "drive", ariaPressed: String(Boolean(drive)) }, "Drive it");
+    if (steer) steer.onclick = () => this.toggleDriving(solution);
     const scores = this.front.describe(point).map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value)));
     const panel = element(
       "div",
       { className: "panel" },
-      element("div", { className: "bar" }, heading(id), pin),
-      pinned && !letter && note("Now click another point to watch the two side by side."),
-      element("div", { className: "screen" }, clip ? canvas : this.apology(point)),
+      element("div", { className: "bar" }, heading(id), steer, !drive && pin),
+      pinned && !letter && !drive && note("Now click another point to watch the two side by side."),
+      element("div", { className: "screen" }, ...(drive ? [drive.canvas, drive.pad] : [clip ? canvas : this.apology(point)])),
+      drive && note("The arrow keys or the pad steer, and A and D step sideways. Click beside the robot to shove it."),
       element("dl", { className: "scores" }, ...scores),
     );
     const parts = [clip?.network && networkPart(clip.network, clip.robots), ...(trial?.gait ? gaitParts(trial.gait, footfalls) : []), this.commandPart(id)];
@@ -155,7 +183,7 @@ class Player {
     const time = Math.min(this.time, this.seconds);
     for (const { clip, trial, canvas, footfalls } of this.panels.filter(({ clip }) => clip)) {
       const own = Math.min(time, trial.seconds);
-      clip.painter.paint(new Pen(canvas), clip, trial, own, this.orbit);
+      if (canvas.isConnected) clip.painter.paint(new Pen(canvas), clip, trial, own, this.orbit);
       if (footfalls.isConnected) drawFootfalls(new Pen(footfalls), trial, own);
     }
     byId("scrub").value = time / (this.seconds || 1);

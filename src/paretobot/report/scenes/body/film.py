@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from paretobot.core.arrays import Array
 from paretobot.core.trace import Trace
-from paretobot.report.figures.style import INK, ROLES, VERMILION
+from paretobot.report.figures.style import GREEN, INK, ROLES, VERMILION
 from paretobot.report.scenes import steps_of
 from paretobot.report.scenes.body import BodyScene
 from paretobot.report.scenes.body.solids import paint_solids
@@ -16,6 +16,8 @@ _WIDTH, _HEIGHT = 640, 368
 _AZIMUTH, _ELEVATION = np.radians([-55, 22])
 # In robots' sizes.
 _DISTANCE, _GROUND_RADIUS, _NEAR = 2.6, 4.5, 0.2
+_RELIEF = 5
+"""How much a slope away from the sun darkens the ground."""
 _FOCAL = 1.9 * _HEIGHT * FINE
 _SUN = np.array([0.35, -0.25, 0.9]) / np.linalg.norm([0.35, -0.25, 0.9])
 _SKY, _TILE, _SHADOW = np.array([246, 247, 249]), np.array([208, 215, 224]), (168, 177, 190)
@@ -25,16 +27,15 @@ class BodyFilm(Film):
     def __init__(self, scene: BodyScene, trace: Trace, title: str) -> None:
         super().__init__(_WIDTH, _HEIGHT, float(trace["length"][0]) * trace.period, title)
         self._poses, self._period = steps_of(trace, "poses", 0), trace.period
-        self._floor, self._reach = scene.description["floor"], scene.robot_size(self._poses[0])
+        self._ground, self._reach = scene.ground, scene.robot_size(self._poses[0])
         self._targets = scene.camera_path(self._poses, trace.period)
-        self._path = self._poses[:, 7 * scene.description["base"] :][:, :3] * [1, 1, 0] + [0, 0, self._floor]
+        self._path = self._ground.under(self._poses[:, 7 * scene.description["base"] :][:, :3])
+        self._told = {n: steps_of(trace, n, 0) for n in ("command", "heading", "target") if n in trace.channels}
         back = np.array([np.cos(_AZIMUTH), np.sin(_AZIMUTH), np.tan(_ELEVATION)]) * np.cos(_ELEVATION)
         right = np.array([-np.sin(_AZIMUTH), np.cos(_AZIMUTH), 0])
         self._axes = np.array([right, np.cross(right, back), -back])
         """The camera's: right, down and ahead."""
-        self._tile = min(
-            (k * 10.0**p for p in range(-4, 4) for k in (1, 2, 5)), key=lambda x: abs(x - self._reach / 2.5)
-        )
+        self._tile = self._ground.tile(self._reach)
 
         shapes = scene.description["shapes"]
         counts = [len(shape["faces"]) for shape in shapes]
@@ -62,7 +63,7 @@ class BodyFilm(Film):
         facing = (normals * away).sum(axis=1) < 0
         colours = self._colours * (0.62 + 0.34 * normals @ _SUN - 0.16 * normals @ self._axes[2])[:, None]
 
-        self._paint(pen, eye, *self._ground(target))
+        self._paint(pen, eye, *self._squares(target))
         # Scenery goes under the robot, so that it never hides it.
         furthest = np.argsort(-away @ self._axes[2])
         scenery = furthest[(facing & ~self._robot)[furthest]]
@@ -71,24 +72,45 @@ class BodyFilm(Film):
         hidden = np.flatnonzero(path[:, 2] < _NEAR * self._reach)
         pen.line(_pixels(path[hidden.max(initial=-1) + 1 :]).ravel().tolist(), VERMILION, 3)
         lit = triangles[self._robot & (normals @ _SUN > 0)]
-        self._paint(pen, eye, lit - (lit[..., 2:] - self._floor) * _SUN / _SUN[2], np.tile(_SHADOW, (len(lit), 1)))
+        shadows = self._ground.under(lit - (lit - self._ground.under(lit))[..., 2:] * _SUN / _SUN[2])
+        self._paint(pen, eye, shadows, np.tile(_SHADOW, (len(lit), 1)))
+        if "command" in self._told:
+            self._draw_command(pen, eye, step)
         seen = (triangles - eye) @ self._axes.T
         solid = facing & self._robot & (seen[..., 2].min(axis=1) > _NEAR * self._reach)
         paint_solids(picture, _pixels(seen[solid]), seen[solid, :, 2], colours[solid])
+        if "target" in self._told:
+            [place] = _pixels((self._told["target"][[step]] - eye) @ self._axes.T)
+            pen.circle(place.tolist(), 6 * FINE, None, GREEN, 2 * FINE)
 
         note = f"{np.linalg.norm(self._path[step] - self._path[0]):.2f} m from the start; squares of {self._tile:g} m"
         pen.text((10 * FINE, (_HEIGHT - 12) * FINE), note, INK, font(11 * FINE), "lm")
         return picture
 
-    def _ground(self, target: Array) -> tuple[Array, Array]:
-        """The dark squares of a chequerboard that fades with distance, and their colours."""
+    def _squares(self, target: Array) -> tuple[Array, Array]:
+        """The ground as a chequerboard that fades with distance, furthest first, and its colours."""
         radius = _GROUND_RADIUS * self._reach
-        count = int(radius / self._tile) + 1
-        cells = np.indices((2 * count + 1,) * 2).reshape(2, -1).T - count + (target[:2] // self._tile).astype(int)
-        strength = 1 - np.linalg.norm((cells + 0.5) * self._tile - target[:2], axis=1) / radius
-        dark = (cells.sum(axis=1) % 2 == 0) & (strength > 0)
-        corners = (cells[dark, None] + [[0, 0], [1, 0], [1, 1], [0, 1]]) * self._tile
-        return np.insert(corners, 2, self._floor, axis=2), _SKY + (_TILE - _SKY) * strength[dark, None]
+        corners, dark = self._ground.squares(target, radius, self._tile)
+        normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1])
+        shade = (_SUN[2] - normals @ _SUN / np.linalg.norm(normals, axis=1)) * _RELIEF
+        middles = corners.mean(axis=1)
+        strength = 1 - np.linalg.norm((middles - target)[:, :2], axis=1) / radius
+        depth = strength * (np.maximum(1 + 0.6 * dark + shade, 0) if self._ground.is_rough else dark)
+        order = np.argsort(-middles[:, :2] @ self._axes[2, :2])
+        order = order[((strength > 0) & (depth > 0))[order]]
+        return corners[order], _SKY + (_TILE - _SKY) * depth[order, None]
+
+    def _draw_command(self, pen: ImageDraw.ImageDraw, eye: Array, step: int) -> None:
+        """In words, and as the way that the robot is told to go in the next second."""
+        (forward, sideways, turning), heading = self._told["command"][step], complex(*self._told["heading"][step])
+        moves = heading * complex(forward, sideways) * np.exp(1j * turning * np.linspace(0, 1, 10)) / 10
+        way = np.cumsum([complex(*self._path[step, :2]), *moves])
+        seen = (self._ground.under(np.column_stack([way.real, way.imag, way.real])) - eye) @ self._axes.T
+        if seen[:, 2].min() > _NEAR * self._reach:
+            pen.line(_pixels(seen).ravel().tolist(), GREEN, 3 * FINE, "curve")
+            pen.circle(_pixels(seen)[-1].tolist(), 4 * FINE, GREEN)
+        words = f"told: {forward:+.2f} m/s ahead, {sideways:+.2f} m/s left, {turning:+.2f} rad/s"
+        pen.text((10 * FINE, 12 * FINE), words, INK, font(11 * FINE), "lm")
 
     def _paint(self, pen: ImageDraw.ImageDraw, eye: Array, polygons: Array, colours: Array) -> None:
         near = _NEAR * self._reach
