@@ -56,7 +56,7 @@ def scores(problem, genome, *names):
 
 
 def power_span(study, top_speed):
-    """Between the solutions that meet the errors on the least and the most power. Lanes find them; MuJoCo scores them."""
+    """From the least to the most, of solutions that meet the errors. Lanes find those two, and MuJoCo scores them."""
     lanes, mujoco, names = tested(study, engine="lanes"), tested(study), ("speed_error", "turn_error", "power")
 
     def meets(found):
@@ -124,10 +124,11 @@ def arm():
         each = trace["target_steps"][0, 0]
         misses = np.linalg.norm(trace["to_target"][0, :, each - 1 :: each], axis=-1)
         misses = np.where(trace.alive[0, :, each - 1 :: each], misses, np.inf)
+        most = np.quantile(misses, 0.9, method="higher")
         row(
             f"`reach` on iiwa, seed {seed}",
             f"{study.runs[0].progress.seconds:.0f} s | first targets {100 * np.median(misses[:, 0]):.1f} cm"
-            f" | seven in a row {100 * np.median(misses):.1f} cm | nine in ten within {100 * np.quantile(misses, 0.9, method='higher'):.1f} cm",
+            f" | seven in a row {100 * np.median(misses):.1f} cm | nine in ten within {100 * most:.1f} cm",
         )
 
 

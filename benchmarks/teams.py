@@ -58,7 +58,7 @@ def bodies():
     cases = {
         "`quadruped`, every link's length": ("quadruped", {}, legs, 256),
         "`blind-walker` on `a1.urdf`": ("blind-walker", whole | {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 256),
-        "The same, with trials that end in a fall": ("blind-walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 256),
+        "The same, where a fall ends a trial": ("blind-walker", {"task.robot": PYBULLET / "a1/a1.urdf"}, legs, 256),
         "`blind-walker` on `mini_cheetah.urdf`, whose links are meshes": (
             "blind-walker", whole | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}, legs, 256,
         ),

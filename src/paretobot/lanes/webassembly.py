@@ -41,8 +41,10 @@ def webassembly(function: Callable[[Any], None], arguments: tuple[Any, ...], ide
     for name, field in fields.items():
         if isinstance(field, np.ndarray):
             contents[name] = free, _as_bytes(field.tobytes())
-            field, free = free, _aligned(free + field.nbytes)
-        slots.append(packed(field))
+            slots.append(packed(free))
+            free = _aligned(free + field.nbytes)
+        else:
+            slots.append(packed(field))
     contents["arguments"] = first, _as_bytes(b"".join(slots))
     return Module(code, first, free, free + workspace, contents)
 

@@ -25,7 +25,10 @@ from paretobot.running.playback import Playback
 from paretobot.usercode.references import shown
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = "unpack drawing colours views front arena solids ground body driving signals network gait player charts retests main"
+_SCRIPTS = (
+    "unpack drawing colours views front arena solids ground body driving signals network gait player charts retests"
+    " main"
+)
 _ID = "\0"
 """Stands for a solution's id. No path can hold it."""
 
