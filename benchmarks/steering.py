@@ -107,7 +107,8 @@ def walkers():
     for robot in ("A1", "Go1", "hexapod", "OP3"):
         for seed in SEEDS:
             study = evolved("walker", robot, seed)
-            verdicts = study.retest(name="confirmation", quiet=True).confirmation
+            study.retest(name="confirmation", quiet=True)
+            verdicts = np.array([study.pick(where=f"id={name}").confirmation for name in study.front().id])
             up, veer, distance = scores(tested(study), genome_of(study, study.pick().id), "veer", "distance")
             row(
                 f"`walker` on {robot}, seed {seed}",

@@ -219,6 +219,9 @@ class MujocoSimulator(Simulator):
         limits = {own_torque_limit(self.model, joint) for joint in anatomy.driven_joints(self.model) if joint >= 0}
         torques = spanned(limits) if limits else "inf"
         body = f"{self.size:.3g} m long, {self.model.body_mass[self._bodies].sum():.3g} kg"
+        if self.rig.build.leg_length:
+            body += f", with legs of {self.rig.build.leg_length:.2g} m"
+            body += ", symmetric" if self.ports.mirror else ", not symmetric"
         return {"robot": body + ("" if torques == "inf" else f", joint torques limited to {torques} N·m")}
 
     def live(self, policy: Policy, bodies: Array | None) -> tuple[dict[str, Any], dict[str, Any]] | None:
