@@ -73,9 +73,9 @@ def power_span(study, top_speed):
     return most / least - 1
 
 
-def steering(robot, changes=None, label="", span=False, **options):
+def steering(robot, changes=None, label="", span=False):
     for seed in SEEDS:
-        study = evolved("steer", robot, seed, changes, label, **{key: make(seed) for key, make in options.items()})
+        study = evolved("steer", robot, seed, changes, label)
         genome, problem = genome_of(study, study.pick().id), tested(study)
         up, speed, turn, lift, power = scores(problem, genome, "speed_error", "turn_error", "foot_lift", "power")
         top_speed = problem.task.rig.build.top_speed
@@ -133,17 +133,33 @@ def arm():
         )
 
 
+def first_to_stay_up(study):
+    """The evaluations until its front had a solution that lasts 95% of the episodes."""
+    run, problem = study.runs[0], tested(study)
+    solutions = run.ever_on_front
+    for row in solutions.entered.argsort():
+        if (
+            solutions.violations[row] == 0
+            and scores(problem, problem.space.unpack(solutions.genomes[[row]]))[0] >= 0.95
+        ):
+            return run.evaluations_by_generation[solutions.entered[row] - 1]
+    return np.nan
+
+
 def warm():
     """With half the budget, from the flat ground's study. Hypervolumes are from a tenth past both fronts' worst."""
-    for robot in ("A1", "Go1"):
-        half = ROUGH | {"budget.total_steps": pb.Experiment.load("steer").budgets[0]["total_steps"] // 2}
-        steering(robot, half, "warm", start_from=lambda seed, robot=robot: evolved("steer", robot, seed))
-        for seed in SEEDS:
-            folders = (Path("runs/steering", f"steer {robot} {label} {seed}") for label in ("rough", "warm"))
-            cold, warmed = (pb.Study(folder).front()[["tracking_error", "power"]].to_numpy() for folder in folders)
-            reference = 1.1 * np.vstack([cold, warmed]).max(axis=0)
-            share = moocore.hypervolume(warmed, ref=reference) / moocore.hypervolume(cold, ref=reference)
-            row(f"`--from` on {robot}, seed {seed}", f"{share:.0%} of a new start's hypervolume, in half its steps")
+    half = ROUGH | {"budget.total_steps": pb.Experiment.load("steer").budgets[0]["total_steps"] // 2}
+    for seed in SEEDS:
+        warmed = evolved("steer", "A1", seed, half, "warm", start_from=evolved("steer", "A1", seed))
+        studies = warmed, evolved("steer", "A1", seed, ROUGH, "rough")
+        fronts = [study.front()[["tracking_error", "power"]].to_numpy() for study in studies]
+        volumes = [moocore.hypervolume(front, ref=1.1 * np.vstack(fronts).max(axis=0)) for front in fronts]
+        up, speed = scores(tested(warmed), genome_of(warmed, warmed.pick().id), "speed_error")
+        row(
+            f"`--from` on A1, seed {seed}",
+            f"{up:.0%} up | {speed:.3f} m/s | {volumes[0] / volumes[1]:.0%} of a new start's hypervolume"
+            f" | 95% stay up after {first_to_stay_up(warmed) / first_to_stay_up(studies[1]):.0%} of its steps",
+        )
 
 
 def held_out():

@@ -27,14 +27,16 @@ POLE = """<mujoco><worldbody><geom type="plane" size="0 0 1"/><body pos="0 0 .02
 
 @pytest.fixture
 def study():
-    return run_small("walker", WALKER, out="study")
+    return run_small("blind-walker", WALKER, out="study")
 
 
 def test_it_gives_mujocos_own_scores_for_the_knee_and_the_extremes_first(study):
     front, stored = study.front(), stored_confirmation(study)
     wanted = [front.id[front.distance.idxmax()], front.id[front.energy.idxmin()], study.pick().id]
     assert set(wanted) <= set(stored.ids) < set(front.id)
-    mujoco = pb.Experiment.load("walker", WALKER | {"task.engine": "mujoco", "algorithm.population": 20}).problem()
+    mujoco = pb.Experiment.load(
+        "blind-walker", WALKER | {"task.engine": "mujoco", "algorithm.population": 20}
+    ).problem()
     assert np.array_equal(stored.scores[:, 0], mujoco.evaluate([study.genome(name) for name in stored.ids]))
     assert re.search(
         r"confirmation +5 of 5 passed in MuJoCo itself; \d+ untested\n +median difference", study.summary()
@@ -55,7 +57,7 @@ def test_its_size_follows_the_steps_searched_and_nothing_is_done_twice(study, mo
 
 @pytest.mark.parametrize(
     ("experiment", "changes"),
-    [("looping-maze", {}), ("walker", WALKER | {"task.engine": "mujoco", "budget.generations": 2})],
+    [("looping-maze", {}), ("blind-walker", WALKER | {"task.engine": "mujoco", "budget.generations": 2})],
 )
 def test_a_study_with_no_noise_on_its_own_simulator_needs_none(experiment, changes):
     study = run_small(experiment, changes)
@@ -77,8 +79,8 @@ def test_a_noisy_study_meets_episodes_that_nothing_else_has():
 
 def test_a_late_fall_fails_and_the_scores_keep_the_trials_own_length():
     changes = {"task.robot": written("pole.xml", POLE), "constraints": ["survived"], "budget.generations": 2}
-    fall = pb.Experiment.load("walker", changes).problem().replay(np.zeros(4))["length"][0]
-    study = run_small("walker", changes | {"task.steps": int(0.7 * fall)})
+    fall = pb.Experiment.load("blind-walker", changes).problem().replay(np.zeros(4))["length"][0]
+    study = run_small("blind-walker", changes | {"task.steps": int(0.7 * fall)})
     stored, front = stored_confirmation(study), study.front().set_index("id")
     assert stored.arrays["fell_late"].all()
     assert stored.scores[:, 0, 0] == pytest.approx(front.distance[stored.ids].to_numpy(), abs=1e-4)
@@ -98,7 +100,7 @@ def test_a_score_that_is_far_worse_in_mujoco_fails(monkeypatch, flattery, verdic
         results.end[:] = results.start + flattery * (results.end - results.start)
 
     monkeypatch.setattr(LaneEngine, "run", flattering)
-    study = run_small("walker", WALKER)
+    study = run_small("blind-walker", WALKER)
     front = study.front().sort_values("distance")
     assert study.pick(f"distance >= {front.distance.max()}").confirmation == verdict
     assert ("scored far worse than shown" in study.summary()) == (verdict == "failed")
@@ -171,7 +173,7 @@ def test_in_a_sweep_what_needs_no_confirmation_is_trusted_and_verdicts_outlast_a
         "sweep.task.engine": ["lanes", "mujoco"],
         "sweep.task.noise.motors": [0],
     }
-    study = run_small("walker", changes, out="study")
+    study = run_small("blind-walker", changes, out="study")
     front, before = study.front(), stored_confirmation(study)
     exact = front[front["task.engine"] == "mujoco"]
     chosen = study.pick(f"distance >= {exact.distance.max()}, distance <= {exact.distance.max() + 1e-12}")

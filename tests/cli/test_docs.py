@@ -14,13 +14,14 @@ from pathlib import Path
 import dask
 import pytest
 from driving import cli, written
+from storing import STEERING
 
 import paretobot as pb
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GUIDES = "tutorial teaching research hardware experiments studies wheeled legged engines teams-and-bodies own-code"
-GUIDES += " search"
+GUIDES += " search steering"
 
 
 @pytest.mark.parametrize("guide", GUIDES.split())
@@ -47,15 +48,22 @@ def test_the_cluster_examples_run(monkeypatch):
 
 
 def test_the_readmes_examples_run():
-    written("my_robot.urdf", re.search(r"```xml \S+\n(.*?)```", (ROOT / "docs/legged.md").read_text("utf-8"), re.S)[1])
-    run_examples(ROOT / "README.md", shorter={"distance>=2": "distance>0"})
+    run_examples(ROOT / "README.md", {"task.robot=my_robot.urdf": "task.robot=hexapod"})
 
 
 def test_the_page_of_settings_is_what_the_code_says():
     assert (ROOT / "docs/settings.md").read_text("utf-8") == cli("list", "--markdown").out
 
 
-def run_examples(page, shorter=None):
+def shortcut(words):
+    """For the runs that take minutes: one generation of gaits that were evolved before, or a looser constraint."""
+    if words[1] == "steer":
+        start = ["--set", "constraints=survived"] if "--from" in words else ["--from", STEERING]
+        return [*start, "--set", "budget.generations=1"]
+    return ["--set", "budget.generations=1", "--set", "constraints=survived"] if words[1] == "reach" else []
+
+
+def run_examples(page, replaced=None):
     blocks = re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
     assert blocks
     picked = None
@@ -66,8 +74,8 @@ def run_examples(page, shorter=None):
             exec(text, {"__name__": "example"})
         elif language == "sh":
             for line in re.findall("^paretobot .*", text, re.M):
-                words = [({"ID": picked} | (shorter or {})).get(word, word) for word in shlex.split(line, True)[1:]]
-                outcome = cli(*words, *["--jobs", 1] * (words[0] == "run"))
+                words = [({"ID": picked} | (replaced or {})).get(word, word) for word in shlex.split(line, True)[1:]]
+                outcome = cli(*words, *(["--jobs", 1, *shortcut(words)] if words[0] == "run" else []))
                 assert outcome.code == 0, f"{line}\n{outcome.out}{outcome.err}"
                 picked = outcome.out.split()[0] if words[0] == "pick" else picked
                 assert "nothing feasible" not in outcome.out

@@ -107,7 +107,10 @@ def test_large_batches_in_chunks_and_threads_score_the_same():
 def test_every_objective_scores_some_task_within_its_bound(name):
     objective = OBJECTIVES[name]
     scored = 0
-    for task, changes in [*((task, {}) for task in TASKS.all), ("wheeled", {"task.robots": 3})]:
+    told = [("mujoco", {"task.commands.kind": kind, "task.noise.episodes": 1}) for kind in ("speeds", "target")]
+    for task, changes in [*((task, {}) for task in TASKS.all), ("wheeled", {"task.robots": 3}), *told]:
+        if scored and (task, changes) in told:
+            break
         if set(problem_of(task, **changes).channels) >= set(objective.needs):
             problem = problem_of(task, objectives=[name], **changes)
             scores = problem.evaluate(problem.sample(6, seed=0))

@@ -15,6 +15,7 @@ import onnxruntime
 import pybullet_data
 import pytest
 from driving import cli, run_small, written
+from storing import STEERING
 
 import paretobot as pb
 from paretobot.export import write_export
@@ -33,6 +34,8 @@ CASES = {
     "ctrnn": ("quadruped", {"controller.name": "ctrnn", "controller.spread": 1.0}),
     "cpg": ("hexapod", {"constraints": []}),
     "cpg with feedback": ("quadruped", {"controller": {"name": "cpg", "feedback": True}}),
+    "gait": ("steer", {"controller.hidden": 2, "task.noise.episodes": 1, "constraints": []}),
+    "mlp with a rate": ("reach", {"task.noise.episodes": 1, "constraints": []}),
     "discrete": ("quadruped", {"task": {"name": "gymnasium", "env": "Acrobot-v1"}, "objectives": ["reward"]}),
 }
 
@@ -153,12 +156,34 @@ def test_on_an_avr_the_tables_stay_in_flash(case):
     assert ctypes.CDLL(str(Path("uno.so").absolute())).flash_reads() > len(observations)
 
 
+def test_the_exported_c_steers_the_robot_in_a_plain_mujoco_loop():
+    study = pb.Study(shutil.copytree(STEERING, "study"))
+    reset, step = compiled(study.export(study.pick().id, "gait.h"))
+    robot = json.loads(study.export(study.pick().id, "gait.json").read_text())
+    assert [sense["name"] for sense in robot["senses"][-3:]] == [
+        f"command {n}" for n in ("forward", "sideways", "turning")
+    ]
+    model = study.experiment.problem().task.model
+    data = mujoco.MjData(model)
+    data.qpos = robot["simulation"]["qpos"]
+    reset()
+    for command in [(0.15, 0, 0), (0, 0, 0.8), (-0.1, 0.06, -0.5), (0, 0, 0)]:
+        speeds, turned = [], np.empty(9)
+        for _ in range(150):
+            mujoco.mju_quat2Mat(turned, data.qpos[3:7])
+            data.ctrl = step([*data.qpos[7:], *data.qvel[6:], *data.qvel[3:6], *-turned[6:], *command])
+            for _ in range(2):
+                mujoco.mj_step(model, data)
+                speeds.append([*(data.qvel[:3] @ turned.reshape(3, 3))[:2], data.qvel[5]])
+        assert (np.abs(np.mean(speeds[50:], axis=0) - command) < [0.03, 0.03, 0.12]).all(), command
+
+
 def test_the_manuals_script_drives_the_original_file_from_the_export_alone():
     manual = (Path(__file__).parents[2] / "docs/hardware.md").read_text("utf-8")
     written("drive.py", re.search(r"```py drive.py\n(.*?)```", manual, re.S)[1])
     robot = Path(pybullet_data.getDataPath(), "a1/a1.urdf")
     changes = {"task.robot": robot, "task.motors.joints": ["*upper*", "*lower*"], "budget.evaluations": 640}
-    study = pb.run("walker", changes, jobs=1, quiet=True)
+    study = pb.run("blind-walker", changes, jobs=1, quiet=True)
     chosen = study.pick(best="distance")
     for ending in ("py", "json", "h"):
         study.export(chosen.id, f"gait.{ending}")

@@ -17,6 +17,7 @@ from paretobot.store.retests import stored_retests
 
 STORED = Path(__file__).parents[1] / "stored"
 SMALL = {"algorithm.population": 6, "budget.generations": 3, "task.steps": 15}
+LONG = {"budget.total_steps": 30_000_000}
 OWN_FILES = {
     "mine.py": """
 import numpy as np
@@ -54,13 +55,18 @@ KINDS = {
     "legged": ("quadruped", {}),
     "legged-on-mujoco": ("hexapod", {"constraints": [], "task.engine": "mujoco"}),
     "meshes-and-body": (
-        "walker",
+        "blind-walker",
         {"task.robot": "worm.xml", "constraints": [], "body.tail": {"sets": "length", "of": "tail", "range": [0.5, 2]}},
     ),
     "environment": ("quadruped", {"task.name": "gymnasium", "task.env": "Pendulum-v1", "objectives": ["reward"]}),
     "own-code": ("looping-maze", {"objectives": ["move", "mine.py:north"], "controller.name": "mine.py:Reflex"}),
     "python-object": ("looping-maze", {"objectives": ["move", turning]}),
+    "steering": ("steer", {"task.steps": 100, "task.noise.episodes": 8}),
+    "terrain": ("walker", {"task.terrain.bumps": 0.002, "task.noise.episodes": 2, "constraints": []}),
+    "arm": ("reach", {"task.noise.episodes": 2, "constraints": []}),
 }
+STEERING = STORED / "format-2/steering"
+"""It started from a long run of `steer`, so other tests use its gaits."""
 
 
 def contents(study):
@@ -81,7 +87,8 @@ if __name__ == "__main__":
         for name, text in OWN_FILES.items():
             Path(name).write_text(text)
         for kind, (name, changes) in KINDS.items():
-            study = pb.run(name, SMALL | changes, out=kind, jobs=1, quiet=True)
+            earlier = pb.run(name, LONG, out="earlier", quiet=True) if kind == "steering" else None
+            study = pb.run(name, SMALL | changes, out=kind, start_from=earlier, jobs=1, quiet=True)
             study.retest({"task.steps": 10}, name="shorter", episodes=2, quiet=True)
             with contextlib.closing(sqlite3.connect(study.folder / STUDY_FILE, isolation_level=None)) as connection:
                 connection.execute("UPDATE files SET data = ? WHERE digest LIKE '%.folder'", [b"."])

@@ -25,7 +25,7 @@ ROBOTS = {
     **{name: (name, {"task.steps": 100}) for name in ["quadruped", "swimmer", "half-cheetah"]},
     "hexapod": ("hexapod", {"task.steps": 100, "task.noise": {"mass": 0, "friction": 0}}),
     **{name: ("quadruped", AS_IT_IS | {"task.robot": f"gymnasium:{name}.xml"}) for name in GYMNASIUM},
-    **{path: ("walker", {"task.robot": PYBULLET / path, "task.steps": 100}) for path in QUADRUPEDS},
+    **{path: ("blind-walker", {"task.robot": PYBULLET / path, "task.steps": 100}) for path in QUADRUPEDS},
 }
 
 

@@ -1,14 +1,13 @@
 """The report in a real browser."""
 
 import io
-import os
 import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import MISSING, chromium, opened
+from browsing import opened
 from driving import cli, run_small, written
 from PIL import Image
 
@@ -23,14 +22,6 @@ from paretobot.running.playback import Player
 HOSTILE = "</script><img src=x onerror=alert(1)><b>&amp;'$x$"
 WALKER = {"algorithm.population": 8, "budget.generations": 2, "task.steps": 60}
 SCREEN = "document.querySelector('.screen canvas').toDataURL()"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as found:
-        if not found:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(MISSING)
-        yield found
 
 
 @pytest.fixture(autouse=True)

@@ -80,9 +80,9 @@ def test_meshes_users_code_and_its_data_travel_and_other_versions_are_refused(mo
     }
     by_name = changes | {"objectives": ["distance", "own/goal.py:fidgeting"]}
     by_object = {"objectives": ["move", importlib.import_module("goal").fidgeting], "task.arena": "cluttered"}
-    run_small("walker", by_name, seeds=3, out="local")
+    run_small("blind-walker", by_name, seeds=3, out="local")
     run_small(overrides=by_object, seeds=3, out="local objects")
-    experiment = pb.Experiment.load("walker", by_name | {"algorithm.population": 20})
+    experiment = pb.Experiment.load("blind-walker", by_name | {"algorithm.population": 20})
     shutil.rmtree("own")
     with cluster(2) as there, Client(there.address, set_as_default=False) as client:
         pb.run(experiment, seeds=3, out="remote", executor=client, quiet=True)

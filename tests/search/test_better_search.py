@@ -96,7 +96,7 @@ def test_diversity_steers_the_search_and_stays_off_the_front():
     assert front.reached_goal.tolist() == [True, True, False, False]
 
 
-@pytest.mark.parametrize("name", ["deceptive-maze", "walker", "half-cheetah"])
+@pytest.mark.parametrize("name", ["deceptive-maze", "blind-walker", "half-cheetah"])
 def test_auto_resumes_exactly(monkeypatch, name):
     changes = {"constraints": [], "budget.generations": 12, "task.steps": 30}
     run_small(name, changes, out="whole")

@@ -57,7 +57,7 @@ def walker(robot, body, **more):
         "constraints": [],
         "objectives": ["distance", "mass"],
     }
-    return pb.Experiment.load("walker", changes | more)
+    return pb.Experiment.load("blind-walker", changes | more)
 
 
 def tensors(model):
@@ -141,7 +141,7 @@ def test_an_exported_body_loads_in_plain_mujoco_with_its_mass_and_its_trial(robo
     assert (
         cli(
             "check",
-            "walker",
+            "blind-walker",
             "--set",
             "task.robot=my bodies/best.xml",
             *sets({"task.steps": 5, "task.engine": "mujoco"}),

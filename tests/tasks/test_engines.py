@@ -50,7 +50,7 @@ def assert_alike(ours, theirs):
 
 def test_every_sense_and_channel_is_alike_on_both_engines_with_delay_noise_and_a_body():
     """Only for some steps, as contacts soon magnify rounding."""
-    problems = both("walker", ALL_AT_ONCE)
+    problems = both("blind-walker", ALL_AT_ONCE)
     for genome in problems[0].sample(3, seed=0):
         assert_alike(*(problem.replay(genome, steps=8) for problem in problems))
 
@@ -106,8 +106,8 @@ def test_a_swimmers_whole_trial_is_alike_on_both_engines():
 @pytest.mark.parametrize(
     ("experiment", "overrides"),
     [
-        ("walker", ALL_AT_ONCE),
-        ("walker", A1 | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}),
+        ("blind-walker", ALL_AT_ONCE),
+        ("blind-walker", A1 | {"task.robot": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}),
         ("quadruped", AS_IT_IS | {"task.robot": "gymnasium:humanoid.xml", "task.fall_angle": 100.0}),
         ("quadruped", AS_IT_IS | {"task.robot": "robot.xml", "task.steps": 40}),
         # Only some lanes' contacts are stiff enough to have their solution refined.
@@ -145,7 +145,7 @@ def mock_processor(processor, lanes):
 
 
 def test_a_front_in_lanes_is_the_same_on_any_jobs_and_after_kills():
-    words = ["run", "walker", "--set", f"task.robot={A1['task.robot']}", "--set", "task.steps=100"]
+    words = ["run", "blind-walker", "--set", f"task.robot={A1['task.robot']}", "--set", "task.steps=100"]
     words += ["--set", "budget.evaluations=20000"]
     assert "Engine: lanes" in cli(*words, "--jobs", 1, "--out", "whole").err
     assert killed_until_done([*words, "--jobs", 2], "killed", [2.5, 3.0]) > 0
@@ -161,7 +161,7 @@ def test_threads_that_all_need_the_networks_step_at_once_share_one(monkeypatch):
 
 
 def test_a_lane_that_diverges_fails_alone_and_leaves_nothing_for_the_next_trial():
-    problem = load("walker", A1 | {"controller.name": "mlp", "task.senses": ["gyro"]})
+    problem = load("blind-walker", A1 | {"controller.name": "mlp", "task.senses": ["gyro"]})
     genomes = problem.sample(60, seed=0)
     clean = problem.trace(genomes, ["qpos"], 30)
     policy = problem.genotype.policy(genomes)
@@ -172,7 +172,7 @@ def test_a_lane_that_diverges_fails_alone_and_leaves_nothing_for_the_next_trial(
 
 
 def test_a_trial_ends_where_links_touch_on_both_engines():
-    problems = both("walker", A1 | {"task.fall_angle": None, "task.motors.span": 1.2})
+    problems = both("blind-walker", A1 | {"task.fall_angle": None, "task.motors.span": 1.2})
     lanes, mujoco = (problem.trace(problem.sample(60, seed=0), ["end", "z"], 25) for problem in problems)
     assert 15 < np.sum(mujoco["ending"] == pb.Ending.EARLY) < 60
     same = (lanes["length"] == mujoco["length"]) & (lanes["ending"] == mujoco["ending"])
@@ -183,7 +183,7 @@ def test_a_trial_ends_where_links_touch_on_both_engines():
 
 @pytest.mark.parametrize("overrides", [A1, ALL_AT_ONCE])
 def test_a_trial_in_which_boxes_collide_is_mujocos_own(monkeypatch, overrides):
-    lanes, mujoco = both("walker", overrides | {"task.self_contact": "collide", "task.motors.span": 1.2})
+    lanes, mujoco = both("blind-walker", overrides | {"task.self_contact": "collide", "task.motors.span": 1.2})
     genomes, sent, run = lanes.sample(30, seed=0), [], MujocoEngine.run
     theirs = mujoco.trace(genomes, mujoco.channels, 15)
     monkeypatch.setattr(MujocoEngine, "run", lambda *given: (sent.extend(given[5]), run(*given)))
@@ -253,13 +253,13 @@ def test_a_model_with_anything_not_covered_falls_back(gap):
 
 
 def test_a_file_whose_links_cannot_touch_is_named():
-    notes = [pb.Experiment.load("walker", changes).notes for changes in ({}, A1)]
+    notes = [pb.Experiment.load("blind-walker", changes).notes for changes in ({}, A1)]
     assert ["lets none of its links collide" in str(some) for some in notes] == [True, False]
 
 
 def test_a_sensor_that_nothing_reads_need_not_be_covered():
     robot = written("robot.xml", PLAIN.replace(*NOT_COVERED["subtreeangmom sensor"]))
-    assert pb.Experiment.load("walker", {"task.robot": robot}).variants[0].engine == "lanes"
+    assert pb.Experiment.load("blind-walker", {"task.robot": robot}).variants[0].engine == "lanes"
 
 
 def test_a_model_on_which_mujoco_gives_other_steps_falls_back_and_check_and_run_say_why():

@@ -76,7 +76,9 @@ def legs(xs):
 
 def experiment(text, name="robot.xml", **settings):
     changes = {"task.robot": written(name, text), "task.engine": "mujoco", "task.steps": 100}
-    return pb.Experiment.load("walker", changes | {f"task.{k.replace('__', '.')}": v for k, v in settings.items()})
+    return pb.Experiment.load(
+        "blind-walker", changes | {f"task.{k.replace('__', '.')}": v for k, v in settings.items()}
+    )
 
 
 def problem_of(text, name="robot.xml", **settings):
@@ -107,7 +109,7 @@ def test_a_files_position_servos_keep_their_gains_unless_a_setting_changes_them(
 def test_gains_and_limits_go_by_name_or_by_pattern():
     words = ["--set", "task.motors.stiffness.joint1=7", "--set", "task.motors.stiffness.joint*=4"]
     words += ["--set", f"task.robot={written('r.urdf', chain(hinge(), hinge()))}", "--set", "task.engine=mujoco"]
-    assert "4 to 7 N·m/rad" in cli("check", "walker", *words).out
+    assert "4 to 7 N·m/rad" in cli("check", "blind-walker", *words).out
     model = problem_of(chain(hinge(), hinge()), "r.urdf", motors__max_torque={"*1": 0.5}).task.model
     assert model.jnt_actfrcrange[1:, 1].tolist() == [1.5, 0.5]
     with pytest.raises(pb.ParetobotError, match=r"task\.motors\.damping: Unknown joint 'jiont0'\. Did you mean joint0"):
@@ -318,7 +320,7 @@ def test_attached_models_and_their_meshes_are_loaded_and_kept():
         <frame pos="0 .3 0"><attach model="l" body="b" prefix="l/"/></frame></body></worldbody></mujoco>""",
     )
     masses = mujoco.MjModel.from_xml_path(str(Path(main).absolute())).body_mass
-    run_small("walker", BRIEF | {"task.robot": main}, out="study")
+    run_small("blind-walker", BRIEF | {"task.robot": main}, out="study")
     shutil.rmtree("robot")
     assert pb.Study("study").experiment.problem().task.model.body_mass == pytest.approx(masses)
     assert masses[3] == pytest.approx(8 * masses[2])
@@ -348,11 +350,11 @@ def test_a_xacro_template_is_its_expansion_and_an_edit_to_a_part_is_another_stud
     written("legs/urdf/sizes.xacro", f'{head}<xacro:property name="weight" value="0.2"/></robot>')
     text = chain(hinge(), mass="${2 * weight}").replace('<robot name="chain">', "")
     robot = written("legs/urdf/r.urdf.xacro", f'{head}<xacro:include filename="$(find legs)/urdf/sizes.xacro"/>{text}')
-    study = run_small("walker", BRIEF | {"task.robot": robot}, out="study")
+    study = run_small("blind-walker", BRIEF | {"task.robot": robot}, out="study")
     assert study.experiment.problem().task.model.body_mass.tolist() == [0, 0.4, 0.4]
     written("legs/urdf/sizes.xacro", Path("legs/urdf/sizes.xacro").read_text().replace("0.2", "0.3"))
     with pytest.raises(pb.ParetobotError, match=r"another study: task\.robot"):
-        run_small("walker", BRIEF | {"task.robot": robot}, out="study")
+        run_small("blind-walker", BRIEF | {"task.robot": robot}, out="study")
 
 
 def test_a_collada_mesh_is_read_in_its_own_unit():
@@ -423,14 +425,14 @@ def test_a_study_stores_what_was_chosen_and_better_rules_do_not_change_it(monkey
     from paretobot.tasks.mujoco.preparing import sensors, servos, start
 
     settings = BRIEF | {"task.robot": written("r.xml", legged(legs([0.15, -0.15])))}
-    study = run_small("walker", settings, out="study")
+    study = run_small("blind-walker", settings, out="study")
     chosen = study.pick()
     monkeypatch.setattr(preparing, "_prepared", {})
     monkeypatch.setattr(servos, "_STIFFNESS", 60)
     monkeypatch.setattr(start, "standing", lambda model, *_: model.qpos0)
     monkeypatch.setattr(sensors, "_feet", lambda *_: ["trunk"])
     assert pb.Study("study").experiment.problem().evaluate([study.genome(chosen.id)])[0, 0] == chosen.distance
-    assert len(run_small("walker", settings, out="study", seeds=2).runs) == 2
+    assert len(run_small("blind-walker", settings, out="study", seeds=2).runs) == 2
 
 
 def test_an_older_study_whose_robot_was_wrong_says_so_and_is_not_extended():
@@ -464,7 +466,9 @@ def free_speed(model):
 
 def test_a_top_speed_holds_for_any_strength_any_gear_and_an_exported_body():
     strong = {"body.power": {"sets": "strength", "range": [0.5, 4]}, "task.motors.max_speed": 2, "task.steps": 50}
-    study = run_small("walker", BRIEF | strong | {"task.robot": written("r.xml", worm(SERVO)), "task.engine": "lanes"})
+    study = run_small(
+        "blind-walker", BRIEF | strong | {"task.robot": written("r.xml", worm(SERVO)), "task.engine": "lanes"}
+    )
     best, problem = study.pick(best="distance"), study.experiment.problem()
     assert best.energy_confirmed == pytest.approx(best.energy, rel=0.02)
     for genome in problem.sample(3, seed=0):
@@ -477,7 +481,7 @@ def test_a_top_speed_holds_for_any_strength_any_gear_and_an_exported_body():
 
 
 def test_a_retest_of_slower_motors_keeps_the_gains():
-    study = run_small("walker", BRIEF | {"task.robot": written("r.urdf", chain(hinge(2)))})
+    study = run_small("blind-walker", BRIEF | {"task.robot": written("r.urdf", chain(hinge(2)))})
     study.retest({"task.motors.max_speed": 0.5}, name="slow", quiet=True)
     assert stored_retests(study)["slow"].changes == {"task.motors.max_speed": 0.5}
 

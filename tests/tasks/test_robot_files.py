@@ -29,7 +29,7 @@ def urdf(shape=BOX, inertia=0.01, kind="revolute", reach=0.25):
 
 
 def walker(robot, **overrides):
-    return pb.Experiment.load("walker", {"task.robot": robot} | overrides)
+    return pb.Experiment.load("blind-walker", {"task.robot": robot} | overrides)
 
 
 def test_two_links_and_a_hinge_get_a_motor_a_free_base_and_a_floor_and_fall():
@@ -94,8 +94,8 @@ def test_faults_that_are_safe_to_mend_are(changes, note):
 def test_meshes_are_found_and_the_study_keeps_them(named):
     written("legs/meshes/pièce.obj", TETRAHEDRON)
     robot = written("legs/urdf/two.urdf", urdf(f'<mesh filename="{named}"/>'))
-    run_small("walker", WALK | {"task.robot": robot}, seeds=2, out="whole")
-    run_small("walker", WALK | {"task.robot": robot}, out="part")
+    run_small("blind-walker", WALK | {"task.robot": robot}, seeds=2, out="whole")
+    run_small("blind-walker", WALK | {"task.robot": robot}, out="part")
     shutil.rmtree("legs")
     study = pb.run("part", seeds=2, jobs=1, quiet=True)
     assert csv_of("part") == csv_of("whole")
@@ -106,10 +106,10 @@ def test_includes_are_kept_and_a_change_to_one_is_another_study():
     written("parts/leg.xml", '<mujoco><body pos=".2 0 0"><joint axis="0 1 0"/><geom size=".05"/></body></mujoco>')
     main = '<mujoco><!-- <include file="old.xml"/> --><worldbody><body><geom size=".1"/>'
     main += '<include file="parts/leg.xml"/></body></worldbody></mujoco>'
-    run_small("walker", WALK | {"task.robot": written("main.xml", main)}, out="study")
+    run_small("blind-walker", WALK | {"task.robot": written("main.xml", main)}, out="study")
     written("parts/leg.xml", Path("parts/leg.xml").read_text().replace(".05", ".06"))
     with pytest.raises(pb.ParetobotError, match=r"another study: task\.robot"):
-        run_small("walker", WALK | {"task.robot": "main.xml"}, out="study")
+        run_small("blind-walker", WALK | {"task.robot": "main.xml"}, out="study")
 
 
 def test_a_robot_saved_in_other_ways_is_the_same():
@@ -136,7 +136,7 @@ def test_a_robot_saved_in_other_ways_is_the_same():
 )
 def test_a_bad_file_is_named_with_its_cause(monkeypatch, text, cause):
     monkeypatch.setattr(source, "MAX_XML_BYTES", 20_000)
-    outcome = cli("run", "walker", "--set", f"task.robot={written('bad.urdf', text)}")
+    outcome = cli("run", "blind-walker", "--set", f"task.robot={written('bad.urdf', text)}")
     assert outcome.code == 1
     assert "bad.urdf" in outcome.err
     assert cause in outcome.err
@@ -147,7 +147,7 @@ def test_check_catches_a_start_in_the_ground():
     sunk = (GYMNASIUM / "hopper.xml").read_text().replace('name="floor" pos="0 0 0"', 'name="floor" pos="0 0 0.5"')
     assert (
         "inside the ground"
-        in pb.check("walker", {"task.robot": written("sunk.xml", sunk), "task.steps": 10}).problems[0]
+        in pb.check("blind-walker", {"task.robot": written("sunk.xml", sunk), "task.steps": 10}).problems[0]
     )
 
 
@@ -162,13 +162,13 @@ def test_a_text_stl_is_read_and_a_mesh_in_millimetres_is_doubted():
     )
     for scale, doubted in [("0.001 0.001 0.001", False), ("1 1 1", True)]:
         robot = written("two.urdf", urdf(f'<mesh filename="part.STL" scale="{scale}"/>'))
-        findings = pb.check("walker", {"task.robot": robot, "task.steps": 5})
+        findings = pb.check("blind-walker", {"task.robot": robot, "task.steps": 5})
         assert any("a mesh in mm" in text for text in findings.warnings) == doubted
         assert "2 kg, joint torques limited to 3 N·m" in findings.facts["robot"]
 
 
 def test_a_given_pose_is_the_start():
     outcome = cli(
-        "check", "walker", "--set", f"task.robot={written('two.urdf', urdf())}", "--set", "task.pose.hinge=0.2"
+        "check", "blind-walker", "--set", f"task.robot={written('two.urdf', urdf())}", "--set", "task.pose.hinge=0.2"
     )
     assert "hinge: -0.5 to 0.9 rad" in outcome.out

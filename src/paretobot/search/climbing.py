@@ -24,6 +24,8 @@ _DEVIATION, _STEP = 0.3, 0.05
 """At first, in each gene's own scale."""
 _SLOWING = 500
 """After this many steps, a step is half as long. The deviation shrinks as the root of that."""
+_ALIKE = 0.7
+"""Two solutions can be mixed if they are this much nearer to each other than to the middle of the genes' ranges."""
 _APART = 0.5
 """The length of the step that parts the means, as a share of the one that they take together."""
 _MOMENTUM, _MEMORY = 0.7, 0.99
@@ -62,7 +64,8 @@ class Climb(Search):
     def ask(self) -> Array:
         if not len(self.means):
             offsets = self.space.sample(_CANDIDATES, self.rng) - self._middle
-            return self.space.valid(self._middle + offsets * _FIRST_SPREAD)
+            self.population = self.space.valid(self._middle + offsets * _FIRST_SPREAD)
+            return self.population
         if not self.steps:
             self._most_reliable()
         for _ in range(_STEPS):
@@ -70,12 +73,25 @@ class Climb(Search):
         return self._most_reliable()
 
     def tell(self, genomes: Array, feedback: Feedback) -> None:
-        self.population = genomes
         if not len(self.means):
-            ranks = np.nan_to_num(feedback.costs, nan=np.inf).argsort(axis=0).argsort(axis=0) / len(genomes)
-            # Of equals, the one whose worst rank is best is the best compromise.
-            first = genomes[weighted(ranks**2, feedback.violations, np.ones(self._objectives)).argmin()]
-            self.means = self.averages = np.vstack([first, np.zeros((self._objectives, len(first)))])
+            self._begin(genomes, feedback)
+        self.population = genomes
+
+    def _begin(self, genomes: Array, feedback: Feedback) -> None:
+        """From the best of the first generation; or from the ends of another study's front, if that is given."""
+        is_given = (genomes != self.population).any(axis=1)
+        rows = is_given if is_given.any() else ~is_given
+        genomes, costs = genomes[rows], np.nan_to_num(feedback.costs[rows], nan=np.inf)
+        ranks = costs.argsort(axis=0).argsort(axis=0) / len(genomes)
+        # Of equals, the one whose worst rank is best is the best compromise.
+        first = genomes[weighted(ranks**2, feedback.violations[rows], np.ones(self._objectives)).argmin()]
+        self.means = np.vstack([first, np.zeros((self._objectives, len(first)))])
+        if is_given.any():
+            apart, far = (np.linalg.norm((genomes - to) / self.space.scales, axis=1) for to in (first, self._middle))
+            alike = apart <= _ALIKE * far
+            ends = genomes[alike][costs[alike].argmin(axis=0)].astype(float)
+            self.means = np.vstack([ends.mean(axis=0), ends - ends.mean(axis=0)])
+        self.averages = self.means
 
     def _mixes(self, count: int) -> Array:
         """(count, objective) shares that add up to 1. Those of two objectives are spread evenly."""
