@@ -137,12 +137,9 @@ def first_to_stay_up(study):
     """The evaluations until its front had a solution that lasts 95% of the episodes."""
     run, problem = study.runs[0], tested(study)
     solutions = run.ever_on_front
-    for row in solutions.entered.argsort():
-        if (
-            solutions.violations[row] == 0
-            and scores(problem, problem.space.unpack(solutions.genomes[[row]]))[0] >= 0.95
-        ):
-            return run.evaluations_by_generation[solutions.entered[row] - 1]
+    for index in np.flatnonzero(solutions.violations == 0)[solutions.entered[solutions.violations == 0].argsort()]:
+        if scores(problem, problem.space.unpack(solutions.genomes[[index]]))[0] >= 0.95:
+            return run.evaluations_by_generation[solutions.entered[index] - 1]
     return np.nan
 
 

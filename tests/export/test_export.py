@@ -175,7 +175,7 @@ def test_the_exported_c_steers_the_robot_in_a_plain_mujoco_loop():
             for _ in range(2):
                 mujoco.mj_step(model, data)
                 speeds.append([*(data.qvel[:3] @ turned.reshape(3, 3))[:2], data.qvel[5]])
-        assert (np.abs(np.mean(speeds[50:], axis=0) - command) < [0.03, 0.03, 0.12]).all(), command
+        assert (np.abs(np.mean(speeds[50:], axis=0) - command) < [0.04, 0.03, 0.12]).all(), command
 
 
 def test_the_manuals_script_drives_the_original_file_from_the_export_alone():

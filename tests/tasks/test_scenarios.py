@@ -56,7 +56,7 @@ def test_a_plain_loop_with_an_episodes_gains_delay_and_pushes_makes_the_same_tri
         model = task.disturbances.applied(task.model, episode)
         assert not np.allclose(model.actuator_gainprm, task.model.actuator_gainprm)
         data, sent = mujoco.MjData(model), [task.rig.rest] * delay + [*trace["action"][episode].repeat(2, axis=0)]
-        data.qpos[:] = task.rig.start
+        data.qpos[:] = trace["qpos"][episode, 0]
         for step in range(trace["length"][episode]):
             assert trace["qpos"][episode, step] == pytest.approx(data.qpos, abs=1e-3)
             moment, *force = scenarios.pushes[step // 5, episode]

@@ -101,7 +101,7 @@ def _facts(experiment: Experiment, variant: Variant, problem: "Problem") -> dict
         "measures": _wrapped([measure.title for measure in experiment.measures]),
         "channels": _wrapped(problem.channels),
         "search": f"{names['algorithm']}, population {settings['algorithm']['population']:,}, "
-        + " or ".join(f"{limit:,g} {name}" for name, limit in variant.budgets[0].items()),
+        + " or ".join(f"{limit:,.12g} {name}" for name, limit in variant.budgets[0].items()),
         "sweep": f"{counted(len(experiment.variants), 'combination')} of {', '.join(experiment.axes)}"
         if experiment.axes
         else "",
@@ -136,7 +136,8 @@ def _try(problem: "Problem", prefix: str, findings: Findings) -> tuple[float, fl
         if len(values) > 1 and np.ptp(values) <= 1e-9 * np.abs(values).max():
             problems.append(f"{objective.name} is {values[0]:.4g} for every one of {len(values)} random controllers.")
 
-    if problem.constraints and (violations > 0).all() and not failed.all():
+    # With scenarios, constraints say what a robot is to learn, and no random controller is expected to meet them.
+    if problem.constraints and (violations > 0).all() and not failed.all() and not task.can_probe:
         names = [column.name for column in problem.objectives + problem.measures]
         values = dict(zip(names, np.hstack([scores, problem.measure(genomes)])[~failed].T, strict=True))
         for constraint in problem.constraints:

@@ -50,7 +50,8 @@ def description_of(
 def in_words(found: Description) -> list[str]:
     lines = [*found["origin"], "", f"Reset it before a run, then step it every {found['control_period']:g} s."]
     if "delay" in found:
-        lines.append(f"It evolved with a delay of {found['delay']:g} s between a reading and its command's effect.")
+        delay = f"{found['delay']:g}" + (f" to {found['delay'] + more:g}" if (more := found.get("added_delay")) else "")
+        lines.append(f"It evolved with a delay of {delay} s between a reading and its command's effect.")
     if found.get("clock_period"):
         lines.append(f"The period of the clock is {found['clock_period']:g} s. It starts at the reset.")
     lines += ["", "Inputs, with their usual ranges. Give them as they are, as any scaling is built in:"]

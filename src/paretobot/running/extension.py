@@ -42,6 +42,8 @@ def difference(stored: Experiment, asked: Experiment) -> str | None:
 
 
 def _in_words(key: str, there: Any, here: Any, files: dict[str, Any]) -> str:
+    if key == "start_from":
+        return "it did not start from the same solutions (--from)"
     pairs = zip(*(value if isinstance(value, list) else [value] for value in (there, here)), strict=False)
     for old, new in pairs:
         if (

@@ -28,6 +28,7 @@ def setup_of(rig: Rig, task: "Mujoco", senses: list[Reading]) -> dict[str, Any]:
     unchanged: dict[str, Any] = {"floor": None, "couplings": [], "frictions": {}, "inertias": {}}
     return {
         "delay": round(task.motors.delay / timestep) * timestep,
+        "added_delay": round(task.noise.delay / timestep) * timestep,
         "clock_period": task.clock_period if any(reading.block == "clock" for reading in senses) else None,
         "start_pose": {model.joint(joint).name: rig.start[model.jnt_qposadr[joint]] for joint in rig.joints},
         "motors": [_motor(rig, actuator) for actuator in range(model.nu)],
