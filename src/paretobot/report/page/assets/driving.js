@@ -135,7 +135,7 @@ class Drive {
       robot.step(this.command);
       const [wanted, turn] = [this.lookedAt(), this.heading() - this.bearing];
       this.target = this.target.map((part, i) => part + (wanted[i] - part) * Math.min(period / 0.15, 1));
-      this.bearing += Math.atan2(Math.sin(turn), Math.cos(turn)) * Math.min(period / 1.2, 1);
+      this.bearing += Math.atan2(Math.sin(turn), Math.cos(turn)) * Math.min(period / 0.8, 1);
       this.path.push(under(this.scene, wanted));
       if (this.path.length > TRAIL_STEPS) this.path.shift();
     }

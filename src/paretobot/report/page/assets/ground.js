@@ -1,7 +1,7 @@
 // The ground of a scene: a level floor, or terrain.
 
 /** How much a slope away from the sun darkens the ground. */
-const RELIEF = 5;
+const RELIEF = 12;
 
 /** The point of the ground that is straight under another. */
 function under({ floor, terrain }, [x, y]) {
@@ -30,7 +30,7 @@ function* squaresOf(scene, [x, y], tile, radius) {
       const corners = [[i, j], [i + 1, j], [i + 1, j + 1], [i, j + 1]].map(([a, b]) => under(scene, [a * side, b * side]));
       const normal = cross(minus(corners[2], corners[0]), minus(corners[3], corners[1]));
       const shade = (SUN[2] - dot(normal, SUN) / Math.hypot(...normal)) * RELIEF;
-      yield { corners, normal, opacity: scene.terrain ? clamp((strength * (1 + 0.6 * dark + shade)) / 4, 0, 1) : strength };
+      yield { corners, normal, opacity: scene.terrain ? clamp((strength * (1.2 + 0.5 * dark + shade)) / 4.5, 0, 1) : strength };
     }
   }
 }

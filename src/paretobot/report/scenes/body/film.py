@@ -16,7 +16,7 @@ _WIDTH, _HEIGHT = 640, 368
 _AZIMUTH, _ELEVATION = np.radians([-55, 22])
 # In robots' sizes.
 _DISTANCE, _GROUND_RADIUS, _NEAR = 2.6, 4.5, 0.2
-_RELIEF = 5
+_RELIEF = 12
 """How much a slope away from the sun darkens the ground."""
 _FOCAL = 1.9 * _HEIGHT * FINE
 _SUN = np.array([0.35, -0.25, 0.9]) / np.linalg.norm([0.35, -0.25, 0.9])
@@ -95,7 +95,7 @@ class BodyFilm(Film):
         shade = (_SUN[2] - normals @ _SUN / np.linalg.norm(normals, axis=1)) * _RELIEF
         middles = corners.mean(axis=1)
         strength = 1 - np.linalg.norm((middles - target)[:, :2], axis=1) / radius
-        depth = strength * (np.maximum(1 + 0.6 * dark + shade, 0) if self._ground.is_rough else dark)
+        depth = strength * (np.maximum(1.2 + 0.5 * dark + shade, 0) if self._ground.is_rough else dark)
         order = np.argsort(-middles[:, :2] @ self._axes[2, :2])
         order = order[((strength > 0) & (depth > 0))[order]]
         return corners[order], _SKY + (_TILE - _SKY) * depth[order, None]
