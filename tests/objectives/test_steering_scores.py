@@ -90,3 +90,4 @@ def test_reach_error_is_the_miss_late_in_each_targets_time():
     misses = np.outer(np.where(np.arange(STEPS) % 75 >= 55, 0.01, 1), [3, 0, 4])
     assert score("reach_error", to_target=misses, target_steps=75) == pytest.approx(0.05)
     assert score("reach_error", 75, to_target=misses, target_steps=75) == pytest.approx((0.05 + 5) / 2)
+    assert score("reach_error", 0, to_target=misses, target_steps=75) == 0.5

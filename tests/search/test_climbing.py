@@ -6,6 +6,7 @@ from driving import csv_of
 
 import paretobot as pb
 from paretobot.core.genome import Bits, Inputs, Reals, Space
+from paretobot.evaluation.probing import Probes
 from paretobot.search import ALGORITHMS, Feedback
 from paretobot.search.climbing import Climb
 
@@ -104,3 +105,44 @@ def test_an_arm_learns_and_a_run_that_is_extended_on_other_cores_is_the_longer_r
     progress = whole.runs[0].progress
     assert progress.total_steps > 5 * 32 * 128 * 20
     assert progress.evaluations == pytest.approx(progress.total_steps / 25 / 16, rel=0.2)
+
+
+BRIEF_ARM = {"task.steps": 5, "task.noise.episodes": 3, "constraints": []}
+
+
+@pytest.mark.parametrize(
+    ("score", "probed"),
+    [
+        (lambda trace: trace["work"], True),
+        (lambda trace: trace["work"].sum(axis=2).max(axis=1), True),
+        (lambda trace: trace["work"].sum(axis=2).std(axis=1), False),
+        (lambda trace: trace["work"].sum(axis=2).std(axis=1, ddof=1), False),
+        (lambda trace: np.sort(trace["work"].sum(axis=2), axis=1)[:, -2], False),
+    ],
+)
+def test_an_objective_that_needs_several_trials_gets_no_probes(score, probed):
+    @pb.objective(maximise=False)
+    def mine(trace):
+        return score(trace)
+
+    experiment = pb.Experiment.load("reach", BRIEF_ARM | {"objectives": ["reach_error", mine]})
+    assert isinstance(experiment.recipe(experiment.variants[0]).search(experiment.problem(), 0), Climb) == probed
+
+
+def test_a_run_in_which_everything_fails_stops_and_says_why():
+    @pb.objective(maximise=False)
+    def broken(trace):
+        return trace["work"] * np.nan
+
+    with pytest.raises(pb.ParetobotError, match="genomes failed: broken came out as NaN"):
+        pb.run("reach", BRIEF_ARM | {"objectives": ["reach_error", broken]}, jobs=1, quiet=True)
+
+
+def test_a_probes_draws_are_checked():
+    problem = pb.Experiment.load("reach", BRIEF_ARM).problem()
+    probes, genomes = Probes(problem), problem.sample(1, seed=0).repeat(3, axis=0)
+    costs, _ = probes.scores(genomes, np.array([0, 1, 1]))
+    assert costs[0, 0] != costs[1, 0] == costs[2, 0]
+    for draws in ([-0.9, 0.5, 0.5], [0.5], [np.nan] * 3):
+        with pytest.raises(pb.ParetobotError, match="from 0 to 1"):
+            probes.scores(genomes, np.array(draws))

@@ -1,10 +1,13 @@
 """Commands, pushes, terrain and noise on gains and delay, against MuJoCo used plainly."""
 
+import shutil
+
 import mujoco
 import numpy as np
 import pytest
 from driving import cli, sets
 from stepping import PYBULLET, load
+from storing import STEERING
 
 import paretobot as pb
 from paretobot.tasks.mujoco.placing import heights_at
@@ -182,6 +185,15 @@ def test_a_straight_arm_starts_with_its_elbow_bent():
 def test_scenarios_that_cannot_be_are_refused(experiment, changes, cause):
     with pytest.raises(pb.ParetobotError, match=cause):
         pb.Experiment.load(experiment, changes | {"task.engine": "mujoco"})
+
+
+def test_a_gait_from_level_ground_can_be_retested_on_terrain():
+    study = pb.Study(shutil.copytree(STEERING, "study"))
+    level, bumpy = (
+        study.retest(changes, name=name, episodes=2, quiet=True).tracking_error_mean.mean()
+        for name, changes in {"level": {}, "bumpy": {"task.terrain.bumps": 0.02}}.items()
+    )
+    assert bumpy > 1.3 * level
 
 
 def test_check_finds_nothing_wrong_with_steer():

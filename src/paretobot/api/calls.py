@@ -55,7 +55,7 @@ def run(
     from paretobot.running.starting import run_study
 
     if start_from is not None:
-        from paretobot.running.earlier import solutions_of
+        from paretobot.running.starting_solutions import solutions_of
 
         earlier = start_from.folder if isinstance(start_from, Results) else Path(start_from)
         overrides = {**(overrides or {}), "start_from": solutions_of(earlier)}

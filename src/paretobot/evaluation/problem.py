@@ -1,5 +1,6 @@
 """A task, a controller and objectives: genomes in, scores out."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import replace
@@ -153,6 +154,17 @@ class Problem:
         return [(constraint, values[constraint.name]) for constraint in self.constraints]
 
     @cached_property
+    def can_probe(self) -> bool:
+        """Whether the task has scenarios, and one trial is enough for each of a user's scores. A spread needs more."""
+        own = [column for column in self.objectives + self._scored_measures if column.from_user]
+        if not (self.task.can_probe and own):
+            return self.task.can_probe
+        with blaming_users(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            whole = self.trace(self.sample(5, seed=0), channels_of(own), self.task.steps)
+            first = whole.with_arrays({name: array[:, :1] for name, array in whole.items()})
+            return all(_says_as_much(column, first, whole) for column in own)
+
+    @cached_property
     def prober(self) -> Prober:
         return self.task.for_probes()
 
@@ -208,3 +220,12 @@ class Problem:
                 f"Recording {steps:,} steps would take more than the limit of "
                 f"{MAX_TRACE_BYTES // 10**9} GB. Use fewer steps or trials."
             )
+
+
+def _says_as_much(objective: Objective, one_trial: Trace, all_trials: Trace) -> bool:
+    if np.ndim(objective.function(all_trials.as_team() if objective.team else all_trials)) > 1:
+        return True
+    try:
+        return bool(np.ptp(objective(one_trial)) > 0 or not np.ptp(objective(all_trials)) > 0)
+    except Exception:
+        return False

@@ -55,7 +55,7 @@ def with_value(table: Table, key: str, value: Any) -> Table:
     def replaced(inner: Table, head: str, *rest: str) -> Table:
         if not rest:
             return inner | {head: value}
-        child = inner.get(head, {})
+        child = {} if inner.get(head) is None else inner[head]
         # A preset that is given a change becomes a table that names it.
         child = {"name": child} if isinstance(child, str) else child
         if not isinstance(child, dict):

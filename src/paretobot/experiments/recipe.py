@@ -188,7 +188,7 @@ class Recipe:
             )
         rng = np.random.default_rng(seed)
         with self.running():
-            if problem.task.can_probe:
+            if problem.can_probe:
                 return self.algorithm.start_with_probes(problem.space, problem.signs, rng, probes or Probes(problem))
             return self.algorithm.start(problem.space, problem.signs, rng)
 

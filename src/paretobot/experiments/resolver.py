@@ -11,7 +11,7 @@ from typing import NamedTuple
 from paretobot.core.errors import ParetobotError
 from paretobot.core.files import Files, noting_inputs
 from paretobot.core.settings import Settings
-from paretobot.core.words import counted, shortened
+from paretobot.core.words import shortened
 from paretobot.evaluation.problem import Problem
 from paretobot.experiments import budget
 from paretobot.experiments.budget import Budget, Limits
@@ -124,8 +124,8 @@ class _Builder:
         recipe = Recipe(table, self._files)
         problem = self._problem(recipe)
         search = recipe.search(problem, seed=0)
-        if count := len(recipe.first_genomes(problem)):
-            self.notes[f"It starts from {counted(count, 'solution')} of another study."] = None
+        if len(recipe.first_genomes(problem)):
+            self.notes["It starts from another study's solutions."] = None
         choices = problem.task.choices()
         recipe = recipe.with_task(choices)
         # A number is labelled as its setting holds it, so that 1 and 1.0 are one value.

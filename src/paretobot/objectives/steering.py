@@ -73,9 +73,9 @@ def reach_error(trace: Trace) -> Array:
     """The tip's mean distance from its target, in the last quarter of the time that it has for each."""
     steps, misses = np.arange(trace.steps), np.sqrt(np.einsum("...i,...i", trace["to_target"], trace["to_target"]))
     counts = steps % trace["target_steps"][..., None] >= (1 - _HOLDING) * trace["target_steps"][..., None] - 1
-    counts |= steps == trace.steps - 1
-    # A trial that has ended stays as far off as it began.
-    misses = np.where(trace.alive, misses, misses[..., :1])
+    counts[..., -1] |= ~counts.any(axis=-1)
+    # A trial that has ended stays as far off as it began, or as a target usually is if it never began.
+    misses = np.where(trace.alive, misses, np.where(trace.alive[..., :1], misses[..., :1], _tops(trace)[0]))
     return (misses * counts).sum(axis=-1, dtype=np.float64) / counts.sum(axis=-1)
 
 

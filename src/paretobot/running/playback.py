@@ -74,7 +74,7 @@ class Player:
         """`solution` has one row, which is `playable`."""
         if run.variant.runs_users_code:
             return Playback.from_bytes(self._recorded[run.ids(solution)[0]])
-        return self._simulated(run, solution)
+        return self._simulated(run, solution, live=True)
 
     def record(self) -> None:
         """Store trials of solutions spread along the merged front, if playing them would need users' code."""
@@ -94,7 +94,7 @@ class Player:
             with results.locked() as writer, writer.transaction() as store:
                 store.put_recordings(recordings)
 
-    def _simulated(self, run: Run, solution: Solutions) -> Playback:
+    def _simulated(self, run: Run, solution: Solutions, live: bool = False) -> Playback:
         key = run.variant.problem_key, run.seed if run.variant.noisy else None
         recipe = self._results.experiment.recipe(run.variant)
         if key not in self._problems:
@@ -105,5 +105,6 @@ class Player:
         scene = problem.embodied(genome).scene() if problem.task.body.blocks else scene
         genes = problem.genotype.controller_of(genome, robot=0)
         with recipe.running():
-            live = problem.task.live(problem.controller.policy(genes[None]), problem.genotype.bodies(genome[None]))
-            return Playback(scene, problem.replay(genome), problem.controller.structure(genes), live)
+            policy, bodies = problem.controller.policy(genes[None]), problem.genotype.bodies(genome[None])
+            program = problem.task.live(policy, bodies) if live else None
+            return Playback(scene, problem.replay(genome), problem.controller.structure(genes), program)

@@ -69,10 +69,10 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
 
         elapsed = time.perf_counter() - started
         progress.generations += 1
-        probe_evaluations, probe_steps = probes.take_cost()
+        probe_evaluations, probe_failures, probe_steps = probes.take_cost()
         progress.evaluations += len(genomes) + probe_evaluations
         progress.total_steps += int(steps.sum()) + probe_steps
-        progress.failures += int(np.count_nonzero(np.isnan(scores[:, 0])))
+        progress.failures += int(np.count_nonzero(np.isnan(scores[:, 0]))) + probe_failures
         progress.seconds = job.progress.seconds + elapsed
         archive.add(genomes, rows, progress)
         finished = share_spent(job.variant.budgets, progress) == 1

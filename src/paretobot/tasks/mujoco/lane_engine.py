@@ -97,6 +97,6 @@ class LaneEngine:
             policy.units,
             step,
             int(poses),
-            int(not recording.sources.isdisjoint(range(at.pushes, at.step))),
+            int(not recording.sources.isdisjoint(range(at.supports, at.step))),
             aligned_zeros(weights.shape[1] + policy.units + at.queue + plan.queue_length * at.motors, width),
         )

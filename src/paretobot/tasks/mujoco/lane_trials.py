@@ -52,7 +52,7 @@ class Arguments(NamedTuple):
     unit_count: Index
     step: Step | InlineStep
     wants_poses: Index
-    wants_pushes: Index
+    wants_supports: Index
     lane_rows: Any
     """Rows for the weights, the units and the trials' memory, in that order."""
 
@@ -211,7 +211,7 @@ class _Lanes:
             memory.at(at.quaternions)[:] = quaternions(model, motion.qpos)
 
     def commands(self) -> Array:
-        commands = self._memory.at(self._at.commands)[: self._at.motors]
+        commands = self._memory.at(self._at.controls)[: self._at.motors]
         rest = self._given.plan.ranges.column(2, 3)[: self._at.motors]
         return where(self.priming, rest, commands)
 
@@ -226,9 +226,9 @@ class _Lanes:
         owners = np.full(model.nbody, len(feet))
         for number, foot in sorted(enumerate(feet), key=lambda pair: pair[1]):
             owners[subtree(model, foot)] = number
-        with when(self._given.wants_pushes > 0):
+        with when(self._given.wants_supports > 0):
             for body, force in pushes:
-                self._trial.note_push(constants(owners, np.int64)[body], force)
+                self._trial.note_support(constants(owners, np.int64)[body], force)
         later = self.priming & (self._substep > 0)
         for sensor in self._lagging:
             own = self._lag.at(self._model.sensor_adr[sensor])

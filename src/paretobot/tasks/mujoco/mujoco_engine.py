@@ -69,7 +69,7 @@ class _Arguments(NamedTuple):
     """Where that sensor's reading is, or -1."""
     ceilings: Any
     """For each of the sensors' numbers: 1 for a count of contacts, which is sensed as 0 or 1."""
-    pushes: Any
+    supports: Any
     """(foot,) Where the upward force on each is among those numbers."""
     drags: _Matrix
     metered: Index
@@ -117,7 +117,7 @@ def _between_steps(given: _Arguments) -> None:
                 with when(plan.scenarios.has_pushes > 0):
                     _copy(given.memory.row(sim).at(at.shove), live.state.row(sim).at(given.shove), 2)
             trial.actuate(tick)
-            _copy(given.memory.row(sim).at(at.commands), live.state.row(sim).at(given.commands), motors)
+            _copy(given.memory.row(sim).at(at.controls), live.state.row(sim).at(given.commands), motors)
             given.running[0] += 1
 
 
@@ -128,8 +128,8 @@ def _close_physics_step(given: _Arguments, sim: Index, trial: Trial, tick: Index
         trial.account(
             ((dof, torques[dof], drags[dof], speeds[dof]) for dof in loop(0, at.sensors - at.qvel)), Kind.DOUBLE
         )
-        for foot in loop(0, at.step - at.pushes - 1):
-            trial.note_push(foot, live.sensors.row(sim)[given.pushes[foot]])
+        for foot in loop(0, at.step - at.supports - 1):
+            trial.note_support(foot, live.sensors.row(sim)[given.supports[foot]])
     with when(given.self_contact >= 0):
         trial.note_touch(live.sensors.row(sim)[given.self_contact] > 0)
 
@@ -168,7 +168,7 @@ class MujocoEngine:
         sensor = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_SENSOR, SELF_CONTACT)
         self._self_contact = int(model.sensor_adr[sensor]) if sensor >= 0 else -1
         feet = self._rig.instruments.feet.values()
-        self._pushes = np.array([model.sensor_adr[foot.force] + 2 for foot in feet], np.int64)
+        self._supports = np.array([model.sensor_adr[foot.force] + 2 for foot in feet], np.int64)
         self._fixed = Builds([model], self._rig.start[None], np.array([shaper.size]))
         self._kept = threading.local()
 
@@ -219,7 +219,7 @@ class MujocoEngine:
                 self._place_in_state(state.mjSTATE_QFRC_APPLIED) + int(self._model.body_dofadr[self._rig.base]),
                 self._self_contact,
                 self._ceilings,
-                self._pushes,
+                self._supports,
                 _Matrix.of(drags),
                 int(metered),
                 count,
@@ -273,7 +273,7 @@ class MujocoEngine:
         rows = [at.sensors + self._model.sensor_adr[s] + n for s in extra for n in range(self._model.sensor_dim[s])]
         return (
             extra
-            if recording.sources.isdisjoint([*rows, *range(at.heights, at.observation), *range(at.pushes, at.step)])
+            if recording.sources.isdisjoint([*rows, *range(at.heights, at.observation), *range(at.supports, at.step)])
             else []
         )
 

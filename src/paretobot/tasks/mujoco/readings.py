@@ -207,7 +207,7 @@ def step_channels(
         "speeding": (Channel("The greatest of the joints' speeds over their top speeds."), [("speeding", 0)]),
         "contact_forces": (
             Channel("The ground's mean upward force on each foot during the step, in N.", tuple(feet)),
-            numbered("pushes", len(feet)),
+            numbered("supports", len(feet)),
         ),
         "foot_height": (
             Channel("Of each foot's sole over the ground under it, in m.", tuple(feet)),

@@ -36,13 +36,13 @@ class Trial:
 
     def begin(self, lane: Index) -> None:
         at, plan, memory = self._at, self._plan, self._memory.lane(lane)
-        for row in loop(0, at.commands):
+        for row in loop(0, at.controls):
             memory[row] = 0.0
         memory[at.step], memory[at.running] = -1.0, 1.0
         memory[at.delay] = converted(plan.delay + plan.scenarios.delays[self._episode(lane)], Kind.FLOAT)
         for slot in loop(0, 1 + plan.queue_length):
             for motor in loop(0, at.motors):
-                memory[at.commands + slot * at.motors + motor] = plan.ranges[3 * motor + 2]
+                memory[at.controls + slot * at.motors + motor] = plan.ranges[3 * motor + 2]
 
     def note_touch(self, links_touch: Mask) -> None:
         self._memory[self._at.touched] = where(links_touch, 1.0, self._memory[self._at.touched])
@@ -62,9 +62,9 @@ class Trial:
         memory[at.work] = converted(memory[at.work] + work.value * plan.timestep, Kind.FLOAT)
         memory[at.heat] = converted(memory[at.heat] + squares.value * plan.losses * plan.timestep, Kind.FLOAT)
 
-    def note_push(self, foot: Index, force: Number) -> None:
+    def note_support(self, foot: Index, force: Number) -> None:
         """From the ground, in the physics step just made."""
-        self._add_to_mean(self._at.pushes + foot, force)
+        self._add_to_mean(self._at.supports + foot, force)
 
     def _add_to_mean(self, row: Index, value: Number) -> None:
         share = 1 / converted(self._plan.substeps, Kind.FLOAT)
@@ -186,7 +186,7 @@ class Trial:
 
     def actuate(self, tick: Index) -> None:
         """Update the commands that are in force for a physics step."""
-        at, plan, commands = self._at, self._plan, self._memory.at(self._at.commands)
+        at, plan, commands = self._at, self._plan, self._memory.at(self._at.controls)
         arrived, ring = self._memory.at(at.arrived), plan.queue_length * plan.substeps
         # From the oldest that any episode can be waiting for, to the newest.
         for newer in loop(0, plan.longest_delay - plan.delay + 1):

@@ -16,7 +16,7 @@ LOOKOUTS = [(ahead, left) for ahead in (-0.4, 0.0, 0.4, 0.8) for left in (0.25, 
 class Layout(NamedTuple):
     """Where each block of numbers begins in a trial's memory.
 
-    Those up to `pushes` can be sensed and recorded. They describe the control step that is under way, from its start.
+    Those up to `supports` can be sensed and recorded. They describe the control step that is under way, from its start.
     """
 
     qpos: Index
@@ -50,7 +50,7 @@ class Layout(NamedTuple):
     heat: Index
     torques: Index
     """The motors' mean on each degree of freedom."""
-    pushes: Index
+    supports: Index
     """The ground's mean upward force on each foot, and then on all else."""
     step: Index
     """The number of that control step, or -1 before the first."""
@@ -69,7 +69,7 @@ class Layout(NamedTuple):
     """This episode's, in physics steps."""
     arrived: Index
     """The motors' latest commands."""
-    commands: Index
+    controls: Index
     """Those in force."""
     queue: Index
     """A ring of the commands that are on their way to the motors. It runs to the memory's end."""
@@ -78,7 +78,7 @@ class Layout(NamedTuple):
     def of(cls, model: Any, senses: int, feet: int) -> "Layout":
         sizes = {"qpos": model.nq, "qvel": model.nv, "sensors": model.nsensordata, "observation": senses}
         sizes |= {"positions": 3 * model.nbody, "quaternions": 4 * model.nbody, "gravity": 3, "clock": 2, "place": 3}
-        sizes |= {"action": model.nu, "commands": model.nu, "torques": model.nv, "pushes": feet + 1}
+        sizes |= {"action": model.nu, "controls": model.nu, "torques": model.nv, "supports": feet + 1}
         sizes |= {
             "command": 3,
             "to_target": 3,

@@ -13,8 +13,8 @@ from paretobot.tasks.mujoco.rig import Build, Instruments
 
 _BELLY_CLEARANCE = 0.05
 """A robot has legs if its feet hold its base off the ground by this share of its length."""
-_LEG_LENGTHS_A_SECOND, _FROUDE, _BIPED = 3.6, 0.6, 0.25
-"""The usual top speed is the lower of two: so many leg lengths a second, and `_FROUDE` times the root of g times
+_LEG_LENGTHS_A_SECOND, _FROUDE, _BIPED = 3.6, 0.36, 0.25
+"""The usual top speed is the lower of two: so many leg lengths a second, and the root of `_FROUDE` times g times
 that length. Both give 1 m/s for a Unitree A1. A biped gets a share of it."""
 _NEAR, _ALIGNED, _ALIKE = 0.01, 0.99, 0.1
 """Twins are this share of the robot's length from each other's mirror image. The cosine between their axes is this
@@ -54,7 +54,7 @@ def _leg_length(model: Model, base: int, start: Array, feet: list[int], length: 
 
 
 def _top_speed(leg_length: float, feet: int) -> float:
-    speed = rounded(min(_LEG_LENGTHS_A_SECOND * leg_length, _FROUDE * math.sqrt(9.81 * leg_length)), 1)
+    speed = rounded(min(_LEG_LENGTHS_A_SECOND * leg_length, math.sqrt(_FROUDE * 9.81 * leg_length)), 1)
     return speed * (_BIPED if feet == 2 else 1)
 
 
