@@ -17,11 +17,17 @@ from driving import cli, written
 from storing import STEERING
 
 import paretobot as pb
+from paretobot.report.page import clips
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GUIDES = "tutorial teaching research hardware experiments studies wheeled legged engines teams-and-bodies own-code"
 GUIDES += " search steering"
+
+
+@pytest.fixture(autouse=True)
+def few_playbacks(monkeypatch):
+    monkeypatch.setattr(clips, "MAX_CLIPS", 3)
 
 
 @pytest.mark.parametrize("guide", GUIDES.split())

@@ -81,7 +81,7 @@ def test_a_knee_on_the_ground_scrapes_though_its_link_is_a_foot():
 
 @pytest.mark.parametrize(("end", "last", "veer"), [((0, 2), (0, 1), 0), ((2, 2), (0, 1), 45), ((0, 2), (-1, 0), 90)])
 def test_veer_counts_both_the_way_that_it_went_and_the_way_that_it_faces(end, last, veer):
-    channels = {"start": (0, 0), "end": end, "heading": [(0, 1)] * (STEPS - 1) + [last]}
+    channels = {"start": (0, 0), "end": end, "facing": [(0, 1)] * (STEPS - 1) + [last]}
     assert score("veer", **channels) == pytest.approx(veer)
     assert score("advance", **channels, size=0.5) == 4
 

@@ -9,7 +9,6 @@ from PIL import Image
 from storing import STEERING
 
 import paretobot as pb
-from paretobot.report import writing
 from paretobot.report.page import clips
 from paretobot.tasks.mujoco.placing import heights_at
 
@@ -22,8 +21,6 @@ STATE = """() => {
 def report_of(study):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(clips, "MAX_CLIPS", 2)
-        for name in ("draw_study_front", "draw_front", "draw_convergence"):
-            patch.setattr(writing, name, lambda *given: [path.touch() for path in given[-2:]])
         return study.report()
 
 

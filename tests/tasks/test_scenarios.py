@@ -98,7 +98,7 @@ def test_robots_start_on_the_terrain_and_sense_its_height(rough):
     beside = [sense.name for sense in rough.task.ports.senses].index("ground 2")
     for trial in range(8):
         x, y, z = (trace[axis][trial, 0] for axis in "xyz")
-        left = trace["heading"][trial, 0, ::-1] * [-1, 1] * rough.task.rig.build.length / 4
+        left = trace["facing"][trial, 0, ::-1] * [-1, 1] * rough.task.rig.build.length / 4
         expected = z - ground_by_ray(model, x + left[0], y + left[1])[0]
         assert trace["observation"][trial, 0, beside] == pytest.approx(expected, abs=4e-3)
 
@@ -112,7 +112,7 @@ def test_a_score_on_terrain_is_the_same_in_any_batch(rough):
 def test_the_velocity_is_the_bases_own(rough):
     trace = rough.replay(rough.sample(1, seed=1)[0], steps=10)
     whole = trace["length"] == 10
-    places, headings = (trace["x"] + 1j * trace["y"])[whole], (trace["heading"] @ [1, 1j])[whole]
+    places, headings = (trace["x"] + 1j * trace["y"])[whole], (trace["facing"] @ [1, 1j])[whole]
     moves, turns = np.diff(places) / headings[:, :-1] / 0.02, (headings[:, 1:] / headings[:, :-1]).imag / 0.02
     assert np.abs(moves).max() > 0.05
     assert trace["velocity"][whole, :-1] == pytest.approx(np.stack([moves.real, moves.imag, turns], -1), abs=1e-3)

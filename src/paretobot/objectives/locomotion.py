@@ -67,17 +67,17 @@ def power(trace: Trace) -> Array:
     return energy(trace) / (np.maximum(trace["length"], 1) * trace.period)
 
 
-@built_in("start", "end", "heading", "size", maximise=True)
+@built_in("start", "end", "facing", "size", maximise=True)
 def advance(trace: Trace) -> Array:
     """How far it gets in the way that it first faced, over its own length."""
-    return ((trace["end"] - trace["start"]) * trace["heading"][..., 0, :]).sum(axis=-1) / trace["size"]
+    return ((trace["end"] - trace["start"]) * trace["facing"][..., 0, :]).sum(axis=-1) / trace["size"]
 
 
-@built_in("start", "end", "heading", maximise=False, unit="°")
+@built_in("start", "end", "facing", maximise=False, unit="°")
 def veer(trace: Trace) -> Array:
     """The larger of two angles from its first heading: to where it ends, and to its last heading."""
     last = np.maximum(trace["length"] - 1, 0)[..., None, None]
-    first, final = trace["heading"][..., 0, :], np.take_along_axis(trace["heading"], last, axis=-2)[..., 0, :]
+    first, final = trace["facing"][..., 0, :], np.take_along_axis(trace["facing"], last, axis=-2)[..., 0, :]
     ways = np.array([trace["end"] - trace["start"], final])
     across = first[..., 0] * ways[..., 1] - first[..., 1] * ways[..., 0]
     return np.degrees(np.abs(np.arctan2(across, (first * ways).sum(axis=-1)))).max(axis=0)

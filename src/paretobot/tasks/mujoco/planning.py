@@ -89,7 +89,8 @@ def plan_of(
     # The first rules kept to a top speed by slowing the target alone.
     slowed = rig.remarks.chosen["rules"] == 1
     are_servos = [slowed and kind_of(model, motor) == "position" for motor in range(model.nu)]
-    slews = np.where(are_servos, rig.drives.top_speeds * np.abs(model.actuator_gear[:, 0]) * timestep, np.inf)
+    slews = np.full(model.nu, np.inf)
+    slews[are_servos] = rig.drives.top_speeds[are_servos] * np.abs(model.actuator_gear[are_servos, 0]) * timestep
     slownesses, joints = np.zeros(model.nv), np.array(anatomy.driven_joints(model))
     slownesses[model.jnt_dofadr[joints[joints >= 0]]] = 1 / rig.drives.top_speeds[joints >= 0]
     with silenced():

@@ -185,7 +185,7 @@ def step_channels(
             for i, axis in enumerate("xyz")
         },
         "upright": (Channel("The cosine of the base's tilt from its start pose."), [("upright", 0)]),
-        "heading": (Channel("The way that the base faces, as a unit vector.", ("x", "y")), numbered("heading", 2)),
+        "facing": (Channel("The way that the base faces, as a unit vector.", ("x", "y")), numbered("heading", 2)),
         "velocity": (Channel("The base's mean during the step, in m/s and rad/s.", _MOVES), numbered("velocity", 3)),
         **told,
         "moving": (Channel("0 while it is told to stand still, and otherwise 1."), [("moving", 0)]),

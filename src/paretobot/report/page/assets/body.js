@@ -8,7 +8,7 @@ function drawBody(pen, { scene }, trial, time, orbit) {
   const frame = time / trial.period;
   const [xs, ys] = trial.poses.features.slice(7 * scene.base);
   const path = Array.from(xs.subarray(0, frame + 1), (x, index) => under(scene, [x, ys[index]]));
-  const [command, heading, goal] = [trial.command, trial.heading, trial.target].map((track) => track?.at(Math.floor(frame)));
+  const [command, heading, goal] = [trial.command, trial.facing, trial.target].map((track) => track?.at(Math.floor(frame)));
   const poses = posesAt(trial.poses, frame);
   paintBody(pen, scene, orbit, { poses, reach: trial.reach, target: trial.camera.at(frame), path, command, heading, goal });
 

@@ -37,7 +37,7 @@ class BodyScene(Scene):
             "reach": self.robot_size(poses[0]),
         } | {
             name: track(steps_of(trace, name, trial)[steps])
-            for name in ("command", "heading", "target")
+            for name in ("command", "facing", "target")
             if name in trace.channels
         }
 

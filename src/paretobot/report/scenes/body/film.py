@@ -30,7 +30,7 @@ class BodyFilm(Film):
         self._ground, self._reach = scene.ground, scene.robot_size(self._poses[0])
         self._targets = scene.camera_path(self._poses, trace.period)
         self._path = self._ground.under(self._poses[:, 7 * scene.description["base"] :][:, :3])
-        self._told = {n: steps_of(trace, n, 0) for n in ("command", "heading", "target") if n in trace.channels}
+        self._told = {n: steps_of(trace, n, 0) for n in ("command", "facing", "target") if n in trace.channels}
         back = np.array([np.cos(_AZIMUTH), np.sin(_AZIMUTH), np.tan(_ELEVATION)]) * np.cos(_ELEVATION)
         right = np.array([-np.sin(_AZIMUTH), np.cos(_AZIMUTH), 0])
         self._axes = np.array([right, np.cross(right, back), -back])
@@ -102,7 +102,7 @@ class BodyFilm(Film):
 
     def _draw_command(self, pen: ImageDraw.ImageDraw, eye: Array, step: int) -> None:
         """In words, and as the way that the robot is told to go in the next second."""
-        (forward, sideways, turning), heading = self._told["command"][step], complex(*self._told["heading"][step])
+        (forward, sideways, turning), heading = self._told["command"][step], complex(*self._told["facing"][step])
         moves = heading * complex(forward, sideways) * np.exp(1j * turning * np.linspace(0, 1, 10)) / 10
         way = np.cumsum([complex(*self._path[step, :2]), *moves])
         seen = (self._ground.under(np.column_stack([way.real, way.imag, way.real])) - eye) @ self._axes.T
