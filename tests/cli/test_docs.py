@@ -63,7 +63,7 @@ def test_the_page_of_settings_is_what_the_code_says():
 
 def shortcut(words):
     """For the runs that take minutes: one generation of gaits that were evolved before, or a looser constraint."""
-    if words[1] == "steer":
+    if words[1] in ("steer", "runs/steer"):
         start = ["--set", "constraints=survived"] if "--from" in words else ["--from", STEERING]
         return [*start, "--set", "budget.generations=1"]
     return ["--set", "budget.generations=1", "--set", "constraints=survived"] if words[1] == "reach" else []

@@ -47,6 +47,7 @@ def after(page, steps):
 def test_keys_turn_the_robot_and_walk_it(browser, report):
     with opened(browser, report) as page:
         drive(page)
+        page.focus("#marks")
         for key, turning, speed in [("ArrowLeft", 1, 0), ("ArrowRight", -1, 0), ("ArrowUp", 0, 0.2), ("a", 0, 0.08j)]:
             page.keyboard.down(key)
             after(page, 10)
@@ -55,7 +56,7 @@ def test_keys_turn_the_robot_and_walk_it(browser, report):
             assert turn == pytest.approx(turning, abs=0.35), key
             assert way == pytest.approx(speed, abs=0.06), key
         assert page.evaluate("scrollY") == 0
-        page.click("button.drive")
+        page.keyboard.press("Escape")
         page.wait_for_selector("#transport")
 
 

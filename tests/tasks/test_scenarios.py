@@ -1,11 +1,12 @@
 """Commands, pushes, terrain and noise on gains and delay, against MuJoCo used plainly."""
 
+import re
 import shutil
 
 import mujoco
 import numpy as np
 import pytest
-from driving import cli, sets
+from driving import cli, sets, written
 from stepping import PYBULLET, load
 from storing import STEERING
 
@@ -185,6 +186,49 @@ def test_a_straight_arm_starts_with_its_elbow_bent():
 def test_scenarios_that_cannot_be_are_refused(experiment, changes, cause):
     with pytest.raises(pb.ParetobotError, match=cause):
         pb.Experiment.load(experiment, changes | {"task.engine": "mujoco"})
+
+
+def link(name, size, z):
+    shape = f'<origin xyz="0 0 {z}"/><geometry><box size="{size}"/></geometry>'
+    return f'<link name="{name}"><collision>{shape}</collision></link>'
+
+
+def hinge(parent, child, place, axis):
+    joint = f'<parent link="{parent}"/><child link="{child}"/><origin xyz="{place}"/><axis xyz="{axis}"/>'
+    return f'<joint name="{child}" type="revolute">{joint}<limit lower="-2" upper="2" effort="1" velocity="9"/></joint>'
+
+
+def test_an_arm_whose_turret_sits_flush_on_its_base_is_bent_and_runs_in_lanes():
+    parts = [link("base", ".08 .08 .04", 0.02), link("turret", ".03 .03 .03", 0.015)]
+    parts += [link(name, ".02 .02 .12", 0.06) for name in ("upper", "fore")]
+    parts += [hinge("base", "turret", "0 0 .04", "0 0 1"), hinge("turret", "upper", "0 0 .03", "0 1 0")]
+    parts += [hinge("upper", "fore", "0 0 .12", "0 1 0")]
+    robot = written("arm.urdf", f'<robot name="arm">{"".join(parts)}</robot>')
+    task = pb.Experiment.load("reach", {"task.robot": robot}).problem().task
+    assert task.engine() == "lanes"
+    assert task.rig.start[2] == pytest.approx(1.4)
+
+
+@pytest.mark.parametrize(
+    ("axis", "changes", "said"),
+    [
+        ("0 1 0", {}, r"forward, 0 m/s sideways(.|\n)*No problems"),
+        ("0 1 0", {"task.commands.forward": 30}, "suits its size"),
+        ("1 0 0", {}, "taken to point forward"),
+    ],
+)
+def test_check_says_what_a_robot_with_planar_legs_will_be_told(axis, changes, said):
+    parts = [link("body", ".16 .1 .02", 0)]
+    for leg, (x, y) in enumerate([(0.07, 0.06), (0.07, -0.06), (-0.07, 0.06), (-0.07, -0.06)]):
+        y += 0.02 * (axis == "1 0 0")
+        parts += [link(f"{part}{leg}", ".01 .01 .05", -0.025) for part in ("thigh", "shin")]
+        parts += [
+            hinge("body", f"thigh{leg}", f"{x} {y} 0", axis),
+            hinge(f"thigh{leg}", f"shin{leg}", "0 0 -.05", axis),
+        ]
+    changes = changes | {"task.robot": written("cat.urdf", f'<robot name="cat">{"".join(parts)}</robot>')}
+    findings = pb.check("steer", changes | {"task.engine": "mujoco", "task.noise.episodes": 1, "task.steps": 40})
+    assert re.search(said, str(findings))
 
 
 def test_a_gait_from_level_ground_can_be_retested_on_terrain():

@@ -152,7 +152,9 @@ def _try(problem: "Problem", prefix: str, findings: Findings) -> tuple[float, fl
     if (trace["length"] <= 1).all() and task.steps > 1 and (trace["ending"] == Ending.EARLY).all():
         problems.append("Every trial ends at its first step.")
     readings: Any = np.atleast_2d(trace["observation"][trace.alive].T) if channels else []
-    pairs = zip(task.ports.senses, readings, strict=False)
+    pairs = (
+        pair for i, pair in enumerate(zip(task.ports.senses, readings, strict=False)) if i not in task.ports.commands
+    )
     dead = [sense.name for sense, values in pairs if len(values) and np.ptp(values) < 1e-9]
     if dead:
         warnings.append(f"These senses never changed: {', '.join(dead)}.")

@@ -62,9 +62,14 @@ def nothing_feasible(results: Results) -> str:
     return f"{counted(len(empty), 'run')} found nothing feasible.{_nearest_miss(results, empty)}" if empty else ""
 
 
-def _nearest_miss(results: Results, runs: list[Run]) -> str:
+def nearest_to_feasible(results: Results, runs: list[Run]) -> tuple[Run, dict[str, Array]]:
+    """Of their last populations, the solution that breaks its constraints least, as a table of one row."""
     run = min(runs, key=lambda run: run.population.violations.min())
-    row = results.columns([(run, run.population.take(run.population.violations.argsort()[:1]))])
+    return run, results.columns([(run, run.population.take(run.population.violations.argsort()[:1]))])
+
+
+def _nearest_miss(results: Results, runs: list[Run]) -> str:
+    run, row = nearest_to_feasible(results, runs)
     conditions = [Condition.parse(text) for text in run.variant.settings["constraints"]]
     missed = [f"{c.name} {row[c.name][0]:.4g} (needs {c})" for c in conditions if c.shortfall(row[c.name])[0]]
     return f" The nearest, {row['id'][0]}, has {', '.join(missed)}." if missed else ""

@@ -102,7 +102,7 @@ def run(
     with _stoppable(lambda folder: command("run", folder, *(["--scheduler", scheduler] if scheduler else []))):
         from paretobot import api
         from paretobot.analysis import picking
-        from paretobot.analysis.summary import ADVICE_IF_EMPTY
+        from paretobot.analysis.summary import ADVICE_IF_EMPTY, nearest_to_feasible
         from paretobot.running.folders import FRONT_PICTURE
 
         study = api.run(
@@ -115,10 +115,15 @@ def run(
             executor=scheduler,
         )
     print(study.summary())
-    print(f"Took {time.perf_counter() - started:.1f} s. The front is drawn in {study.folder / FRONT_PICTURE}")
+    took = f"Took {time.perf_counter() - started:.1f} s."
     if not any(run.front.size for run in study.runs):
-        print(ADVICE_IF_EMPTY)
+        run, nearest = nearest_to_feasible(study, study.runs)
+        longer = f"budget.total_steps={2 * run.progress.total_steps}"
+        print(f"{took} {ADVICE_IF_EMPTY}")
+        print(f"See the nearest:   {command('replay', study.folder, nearest['id'][0])}")
+        print(f"Go on for as long: {command('run', study.folder, '--set', longer)}")
         return
+    print(f"{took} The front is drawn in {study.folder / FRONT_PICTURE}")
     example = picking.pick(study).row["id"][0]
     print(f"Next: {command('report', study.folder)}")
     print(f"      {command('front', study.folder, *(['--merged'] if len(study.runs) > 1 else []))}")

@@ -43,7 +43,12 @@ def earlier_genomes(packed: bytes, problem: "Problem", controller: str) -> Array
     if sorted(names[0]) == sorted(names[1]):
         there["order of senses and motors"], here["order of senses and motors"] = names
     for what in (key for key in here if there[key] != here[key]):
-        raise ParetobotError(f"The solutions to start from do not fit this experiment. {_in_words(what, there, here)}")
+        advice = (
+            "" if sorted(names[0]) == sorted(names[1]) else " If it is to be the same robot, give task.robot again."
+        )
+        raise ParetobotError(
+            f"The solutions to start from do not fit this experiment. {_in_words(what, there, here)}{advice}"
+        )
     return problem.space.valid(np.frombuffer(numbers, "<f4").reshape(count, -1))
 
 

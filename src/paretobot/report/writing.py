@@ -32,7 +32,7 @@ def write_report(results: Results) -> Path:
     clips = record(pooled)
     convergence = Convergence(Quality([results])) if pooled.size else None
     heatmaps = sweeps.heatmaps(convergence.quality) if convergence else []
-    retests = [_retest_section(results, retest) for retest in stored_retests(results).values()]
+    retests = [_retest_section(results, retest) for retest in stored_retests(results).values() if pooled.size]
     with replacing(results.folder / REPORT) as draft:
         draft.write_text(render_page(pooled, clips, convergence, heatmaps, retests), "utf-8", errors="replace")
 

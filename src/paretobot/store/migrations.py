@@ -13,7 +13,7 @@ from paretobot.store.arrays import damaged, json_array, to_bytes
 
 _FIRST_RULES: Table = {"rules": 1, "pose": None, "feet": None, "floor_friction": None}
 _FIRST_RULES |= {key: {} for key in ("stiffness", "damping", "max_torque", "armature")}
-_FIRST_RULES |= dict.fromkeys(["leg_length", "top_speed", "twins", "tip", "spacing"])
+_FIRST_RULES |= dict.fromkeys(["leg_length", "top_speed", "sidesteps", "twins", "tip", "spacing"])
 
 
 def upgraded_experiment(experiment: dict[str, Any], stored_format: int) -> dict[str, Any]:

@@ -87,6 +87,8 @@ class Chosen(Settings):
     """The base's height over the feet, in m; 0 for a robot with no legs."""
     top_speed: float | None = Field(default=None, gt=0)
     """For commands and pushes, in m/s."""
+    sidesteps: bool | None = None
+    """Whether it has a joint that can move a foot sideways."""
     twins: dict[str, str] | None = None
     """Each joint's mirror image, if the robot is the same on its left and right."""
     tip: str | None = None

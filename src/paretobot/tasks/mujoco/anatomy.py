@@ -1,5 +1,6 @@
 """Reading a robot's parts off its model."""
 
+import copy
 from typing import Any
 
 import mujoco
@@ -225,10 +226,13 @@ def length_of(model: Model, base: int, qpos: Array) -> float:
     return float((high - low)[0, :2].max()) or float(model.stat.extent)
 
 
-def overlaps(model: Model, qpos: Array, margins: bool = False) -> Array:
-    """(pair, 2) The bodies of one robot that are inside each other, or with `margins` that have any contact."""
+def overlaps(model: Model, qpos: Array, margins: bool = False, gap: float = 0.0) -> Array:
+    """(pair, 2) The bodies of one robot that are nearer than `gap`, or with `margins` that have any contact."""
+    if gap:
+        model = copy.copy(model)
+        model.geom_margin += gap
     contacts = posed(model, qpos).contact
-    bodies = np.sort(model.geom_bodyid[contacts.geom[(contacts.dist < 0) | margins]], axis=1).reshape(-1, 2)
+    bodies = np.sort(model.geom_bodyid[contacts.geom[(contacts.dist < gap) | margins]], axis=1).reshape(-1, 2)
     return np.unique(bodies[model.body_rootid[bodies[:, 0]] == model.body_rootid[bodies[:, 1]]], axis=0)
 
 

@@ -24,9 +24,13 @@ class Speeds:
 
     def __init__(self, rig: Rig, settings: Commands) -> None:
         forward, self._standing = rig.build.top_speed, settings.standing
-        sideways = _SIDEWAYS * forward if settings.sideways is None else settings.sideways
+        sideways = _SIDEWAYS * forward * rig.build.sidesteps if settings.sideways is None else settings.sideways
         self.tops = [forward, sideways, settings.turning]
-        names = {"forward": "along the base's heading", "sideways": "to its left", "turning": "to its left"}
+        names = {
+            "forward": "along the base's heading",
+            "sideways": "to its left",
+            "turning": "anticlockwise from above",
+        }
         self.senses = [
             Sense(f"command {name}", unit, scale=top or 1.0, bounds=(-top, top), about=f"the speed asked for, {way}")
             for (name, way), unit, top in zip(names.items(), ("m/s", "m/s", "rad/s"), self.tops, strict=True)

@@ -48,6 +48,7 @@ class Build(NamedTuple):
     leg_length: float
     """0 if it has no legs."""
     top_speed: float
+    sidesteps: bool
     mirror: dict[int, tuple[int, int]]
     """For each joint: its twin, and 1 or -1 for the way that this turns. Empty if the robot is not symmetric."""
 

@@ -15,7 +15,7 @@ class Commands(Settings):
     forward: float | None = Field(None, gt=0, le=100)
     """The top speed, forward and back, in m/s. If not set, it follows from the length of the robot's legs."""
     sideways: float | None = Field(None, ge=0, le=100)
-    """In m/s. 0.4 times the top speed if not set."""
+    """In m/s. If not set: 0.4 times the top speed, or 0 if no joint can move a foot sideways."""
     turning: float = Field(1.0, ge=0, le=100)
     """In rad/s."""
     standing: float = Field(0.1, ge=0, le=0.5)

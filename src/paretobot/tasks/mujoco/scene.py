@@ -16,7 +16,7 @@ def scene_of(rig: Rig, size: float) -> dict[str, Any]:
     """Each shape has its faces anticlockwise from outside, in the frame of body `body` of `poses`.
 
     A shape that is fixed to the world has the body -1. `role` is "base", "foot", "limb" or "scenery".
-    A `terrain` has a square of heights over the floor, which repeats.
+    A `terrain` has a square of heights over the floor, which repeats. A robot that is bolted down has a `view`.
     """
     model = rig.model
     feet = {model.body_weldid[foot.body] for foot in rig.instruments.feet.values()}
@@ -29,6 +29,8 @@ def scene_of(rig: Rig, size: float) -> dict[str, Any]:
                 ours = model.body_rootid[body] == model.body_rootid[rig.base]
                 shapes.append({"body": body - 1, "role": role if ours else "scenery", **_hull(model, int(geom))})
     scene = {"kind": "body", "shapes": shapes, "base": rig.base - 1, "size": size}
+    if not model.body_weldid[rig.base]:
+        scene["view"] = _view_of_fixed(rig)
     if surface := rig.surface:
         terrain = {"heights": surface.heights.astype(float).round(4).tolist(), "spacing": surface.spacing}
         return scene | {"floor": surface.level, "terrain": terrain}
@@ -39,6 +41,18 @@ def scene_of(rig: Rig, size: float) -> dict[str, Any]:
     lowest = lowest_point(model, rig.start, own) if len(own) else 0.0
     floor = float(levels[0]) if len(levels) else min(0.0, lowest)
     return scene | {"floor": floor}
+
+
+def _view_of_fixed(rig: Rig) -> dict[str, Any]:
+    """Where a camera looks, and the size that it takes in, to show all that a robot that is bolted down can reach."""
+    model, data = rig.model, posed(rig.model, rig.start)
+    reaches = np.zeros(model.nbody)
+    for link in bodies_of(model, rig.base)[1:]:
+        reaches[link] = reaches[model.body_parentid[link]] + np.linalg.norm(model.body_pos[link])
+    geoms = shape_of(model, bodies_of(model, rig.base))
+    ends = reaches[model.geom_bodyid[geoms]] + np.linalg.norm(model.geom_pos[geoms], axis=1) + model.geom_rbound[geoms]
+    reach, base = float(ends.max(initial=rig.build.length / 2)), data.xpos[rig.base]
+    return {"centre": ((base + data.subtree_com[rig.base]) / 2 + [0, 0, reach / 4]).tolist(), "size": 1.1 * reach}
 
 
 def _surface(model: Model, data: Data, geom: int) -> dict[str, Any]:

@@ -110,8 +110,9 @@ class MujocoSimulator(Simulator):
             doubts.append(f"A trial lasts only {seconds:g} s. Set task.control_period, as to 0.02.")
         if (fall := seconds_until_it_falls(self.rig)) is not None:
             doubts.append(
-                f"It does not balance: at its rest command it is down after {fall:.1f} s. It needs a controller with "
-                "senses, or another task.pose."
+                f"It does not balance: at its rest command it is down after {fall:.1f} s. "
+                + ("The controller must learn that too." if self._task.senses else "It needs a controller with senses.")
+                + " Another task.pose may help."
             )
         return doubts
 
@@ -218,11 +219,20 @@ class MujocoSimulator(Simulator):
     def facts(self) -> dict[str, str]:
         limits = {own_torque_limit(self.model, joint) for joint in anatomy.driven_joints(self.model) if joint >= 0}
         torques = spanned(limits) if limits else "inf"
-        body = f"{self.size:.3g} m long, {self.model.body_mass[self._bodies].sum():.3g} kg"
+        extent = "across" if self._task.base == "fixed" else "long"
+        body = f"{self.size:.3g} m {extent}, {self.model.body_mass[self._bodies].sum():.3g} kg"
         if self.rig.build.leg_length:
             body += f", with legs of {self.rig.build.leg_length:.2g} m"
             body += ", symmetric" if self.ports.mirror else ", not symmetric"
-        return {"robot": body + ("" if torques == "inf" else f", joint torques limited to {torques} N·m")}
+        facts = {"robot": body + ("" if torques == "inf" else f", joint torques limited to {torques} N·m")}
+        if isinstance(self._commands, Speeds):
+            facts["commands"] = "up to {:.3g} m/s forward, {:.3g} m/s sideways and {:.3g} rad/s".format(
+                *self._commands.tops
+            )
+        if self._task.pushes:
+            push = strongest_push(self._task, self.rig, self.ports.period)
+            facts["pushes"] = f"up to {push:.3g} N for {self.ports.period:g} s, in every {self._task.pushes.period:g} s"
+        return facts
 
     def live(self, policy: Policy, bodies: Array | None) -> tuple[dict[str, Any], dict[str, Any]] | None:
         if not (self.lanes and isinstance(self._commands, Speeds)) or policy.function:

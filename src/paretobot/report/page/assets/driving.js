@@ -63,12 +63,6 @@ class Drive {
     Object.assign(this, { robot, scene, reach });
     this.start();
     this.canvas = element("canvas", { tabIndex: 0, role: "application", ariaLabel: "The robot. The arrow keys steer it." });
-    this.canvas.onkeydown = this.canvas.onkeyup = (event) => {
-      if (!KEYS[event.code] || (event.type === "keydown" && (event.ctrlKey || event.metaKey || event.altKey))) return;
-      event.preventDefault();
-      this.held[event.type === "keydown" ? "add" : "delete"](event.code);
-    };
-    this.canvas.onblur = () => this.held.clear();
     onPointer(this.canvas, {
       tap: (place) => this.shoveFrom(place),
       drag: (across, down) => this.orbit.turn(across, down),
@@ -84,6 +78,13 @@ class Drive {
     this.bearing = this.heading();
     this.path = [];
     this.fallen = 0;
+  }
+
+  onKey(event) {
+    if (!KEYS[event.code] || (event.type === "keydown" && (event.ctrlKey || event.metaKey || event.altKey))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.held[event.type === "keydown" ? "add" : "delete"](event.code);
   }
 
   thumbPad() {

@@ -32,6 +32,14 @@ class Player {
       this.trial = target.selectedIndex;
       this.arrange();
     };
+    // While a robot is driven, the keys are its own wherever the focus is, except in a field.
+    const steer = (event) => {
+      if (!this.drive || (event.type === "keydown" && event.target.matches("input, select"))) return;
+      if (event.type === "keydown" && event.key === "Escape") this.toggleDriving(this.chosen);
+      else this.drive.onKey(event);
+    };
+    for (const type of ["keydown", "keyup"]) addEventListener(type, steer, { capture: true });
+    addEventListener("blur", () => this.drive?.held.clear());
     new ResizeObserver(() => this.draw()).observe(byId("panels"));
     let before = performance.now();
     const tick = (now) => {
@@ -131,7 +139,7 @@ class Player {
       this.arrange();
     };
     const { drive } = this;
-    const steer = clip?.live && element("button", { className: "drive", ariaPressed: String(Boolean(drive)) }, "Drive it");
+    const steer = clip?.live && element("button", { className: "drive", ariaPressed: String(Boolean(drive)) }, drive ? "Stop driving" : "Drive it");
     if (steer) steer.onclick = () => this.toggleDriving(solution);
     const scores = this.front.describe(point).map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value)));
     const panel = element(

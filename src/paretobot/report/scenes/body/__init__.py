@@ -47,6 +47,8 @@ class BodyScene(Scene):
 
     def camera_path(self, poses: Array, period: float) -> Array:
         """(step, 3) Where a camera looks to follow the robot, without shaking at each stride."""
+        if view := self.description.get("view"):
+            return np.tile(view["centre"], (len(poses), 1))
         base = poses[:, 7 * self.description["base"] :][:, :3].astype(float)
         base[:, 2] -= np.clip((base - self.ground.under(base))[:, 2], 0, self.robot_size(poses[0])) * 0.35
         half = int(np.clip(0.4 / period, 1, 400))
@@ -57,6 +59,8 @@ class BodyScene(Scene):
 
     def robot_size(self, pose: Array) -> float:
         """In metres, be it long or tall, from one row of `poses`."""
+        if view := self.description.get("view"):
+            return float(view["size"])
         shapes, base, length = (self.description[key] for key in ("shapes", "base", "size"))
         bodies = [shape["body"] for shape in shapes if shape["role"] != "scenery"]
         places = pose.reshape(-1, 7)[bodies or [base], :3]

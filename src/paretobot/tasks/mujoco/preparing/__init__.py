@@ -26,6 +26,7 @@ from paretobot.tasks.mujoco.preparing.terrain import add_terrain
 from paretobot.tasks.mujoco.rig import Drives, Rig
 
 _URDF_TIMESTEP = 0.004
+_FLUSH = 1e-5
 _MAX_SUBSTEPS = 10_000
 _MAX_KEPT = 4
 _prepared: dict[str, Rig] = {}
@@ -147,9 +148,9 @@ def _drop_textures(spec: Spec) -> None:
 
 def _excuse_overlaps(job: Job, model: Model, start: Array) -> None:
     """Links that overlap at rest would fight each other all trial long, or end every trial at once."""
-    pairs = [
-        [model.body(b).name for b in pair] for pair in anatomy.overlaps(model, start, job.task.self_contact == "end")
-    ]
+    # MuJoCo lets a link collide with a parent that is bolted down, and the first often sits flush on its base.
+    found = anatomy.overlaps(model, start, job.task.self_contact == "end", _FLUSH if job.task.base == "fixed" else 0)
+    pairs = [[model.body(body).name for body in pair] for pair in found]
     for first, second in pairs:
         job.spec.add_exclude(bodyname1=first, bodyname2=second)
     job.changed(never_collide=pairs)

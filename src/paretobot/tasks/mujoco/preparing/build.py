@@ -1,6 +1,7 @@
 """How a robot is built: whether it has legs, how long they are, and which joints mirror each other."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -19,6 +20,7 @@ that length. Both give 1 m/s for a Unitree A1. A biped gets a share of it."""
 _NEAR, _ALIGNED, _ALIKE = 0.01, 0.99, 0.1
 """Twins are this share of the robot's length from each other's mirror image. The cosine between their axes is this
 large, and the masses that they move differ by at most this share."""
+_TOO_FAST = 5
 _MIRROR = np.array([1, -1, 1])
 
 
@@ -37,9 +39,26 @@ def build_of(job: Job, model: Model, base: int, joints: list[int], start: Array,
         for one, other in twins.items()
         if twins.keys() == names.keys()
     }
-    if job.task.commands and job.task.commands.forward:
-        top_speed = job.task.commands.forward
-    return Build(ahead @ turned / np.linalg.norm(ahead), length, leg_length, top_speed, mirror)
+    # A hinge whose axis is across the robot, or a slide whose axis is not, keeps a leg in its own plane.
+    across, hinges = np.abs(axes[joints, 1]), model.jnt_type[joints] == Joint.mjJNT_HINGE.value
+    sidesteps = job.choice("sidesteps", lambda: bool(np.where(hinges, across < _ALIGNED, across > 1 - _ALIGNED).any()))
+    commands = job.task.commands
+    if commands and commands.kind == "speeds":
+        job.remarks.doubts.extend(
+            _doubts(commands.forward or top_speed, top_speed, leg_length, axes[joints], bool(mirror))
+        )
+    top_speed = (commands and commands.forward) or top_speed
+    return Build(ahead @ turned / np.linalg.norm(ahead), length, leg_length, top_speed, sidesteps, mirror)
+
+
+def _doubts(asked: float, usual: float, leg_length: float, axes: Array, is_symmetric: bool) -> Iterator[str]:
+    """What makes it unlikely that the robot can follow a joystick."""
+    if not leg_length:
+        yield "It has no legs that hold its base off the ground. For an arm, use reach."
+    elif not is_symmetric and (np.abs(axes[:, 0]) > _ALIGNED).sum() > len(axes) / 2:
+        yield "Most of its joints turn about its base's x axis, which is taken to point forward. Turn it in its file."
+    if asked > _TOO_FAST * usual:
+        yield f"task.commands.forward is {asked:g} m/s, where about {usual:g} suits its size."
 
 
 def _leg_length(model: Model, base: int, start: Array, feet: list[int], length: float) -> float:

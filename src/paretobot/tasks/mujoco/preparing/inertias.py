@@ -75,7 +75,7 @@ def mended(job: Job) -> Model:
     mass = model.body_mass[links].sum()
     if mass < _LEAST_DENSITY * length**3 and length < 20 and not job.is_preset:
         job.remarks.doubts.append(
-            f"The robot is {length:.3g} m across, and only {mass:.3g} kg. Check its links' masses."
+            f"The robot is {length:.3g} m across, and only {mass:.3g} kg. Check its masses, and that lengths are in m."
         )
     return model
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import mujoco
+
 from paretobot.core.words import shortened
 from paretobot.tasks.mujoco import Chosen, Mujoco
 from paretobot.tasks.mujoco.anatomy import Spec
@@ -30,7 +32,10 @@ class Job:
     @property
     def is_preset(self) -> bool:
         """paretobot's own robots start as their files have it, and Teo's is as light as his paper has it."""
-        return self.spec.modelname in ROBOTS
+        if (path := ROBOTS.get(self.spec.modelname)) is None:
+            return False
+        # A user's own robot may be called "arm" too.
+        return all(self.spec.body(link.name) for link in mujoco.MjSpec.from_file(str(path)).bodies if link.name)
 
     def say(self, note: str) -> None:
         self.remarks.notes.append(note)

@@ -90,7 +90,9 @@ def add_sensors(job: Job, model: Model, base: int, start: Array) -> Callable[[Mo
 
 
 def _feet(job: Job, model: Model, data: Data, base: int) -> list[str]:
-    """The ends of the limbs that it stands on; or of all, if it lies on its belly or is an arm."""
+    """The ends of the limbs that it stands on; or of all, if it lies on its belly. An arm that reaches has none."""
+    if job.task.commands and job.task.commands.kind == "target" and job.task.base == "fixed":
+        return []
     ends = anatomy.limb_ends(model, base)
     if ends and not job.by_first_rules:
         lows = np.array([anatomy.lowest_point(model, data.qpos, anatomy.welded_geoms(model, end)) for end in ends])
