@@ -9,15 +9,15 @@ are added to each phase's rate and to each output.
 """
 
 import math
-from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from paretobot.controllers import CONTROLLERS, Controller, Encoding
 from paretobot.core.arrays import Array
 from paretobot.core.genome import Reals, Space
 from paretobot.core.ports import Ports
+from paretobot.core.settings import ordered
 from paretobot.networks.network import Activation, Network
 
 
@@ -36,11 +36,7 @@ class Cpg(Controller):
     max_lag: float = Field(3.13, gt=0, le=math.pi)
     """In radians. A phase whose lag is pi starts in balance, and rounding decides when it leaves, so exports differ."""
 
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.min_frequency > self.max_frequency:
-            raise ValueError("min_frequency must not be above max_frequency.")
-        return self
+    _ordered = ordered("frequency")
 
     def build(self, ports: Ports) -> Encoding:
         return _Oscillators(self, ports)

@@ -8,15 +8,15 @@ That ties the weights in pairs, and halves the genes.
 """
 
 import math
-from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from paretobot.controllers import CONTROLLERS, MAX_HIDDEN, Controller, Encoding
 from paretobot.core.arrays import Array
 from paretobot.core.genome import Inputs, Reals, Space
 from paretobot.core.ports import Ports
+from paretobot.core.settings import ordered
 from paretobot.networks.network import Activation, Network
 
 _SPREAD = 0.1
@@ -43,11 +43,7 @@ class Gait(Controller):
     smoothing: float = Field(0.03, ge=0, le=10)
     """The time constant of a filter before the motors, in seconds."""
 
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.min_frequency > self.max_frequency:
-            raise ValueError("min_frequency must not be above max_frequency.")
-        return self
+    _ordered = ordered("frequency")
 
     def build(self, ports: Ports) -> Encoding:
         return _Gait(self, ports)

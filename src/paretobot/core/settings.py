@@ -157,3 +157,14 @@ def locate(name: Any, what: str, known: Mapping[str, Path]) -> Path:
     if path.suffix or len(Path(name).parts) > 1:
         raise ParetobotError(f"No such {what} file: {shortened(str(path), 500)}")
     raise unknown(what, name, known)
+
+
+def ordered(name: str) -> Any:
+    """A check for a class of settings: that its `min_NAME` is not above its `max_NAME`."""
+
+    def check(settings: Settings) -> Settings:
+        if getattr(settings, f"min_{name}") > getattr(settings, f"max_{name}"):
+            raise ValueError(f"min_{name} must not be above max_{name}.")
+        return settings
+
+    return model_validator(mode="after")(check)
