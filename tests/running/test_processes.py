@@ -45,9 +45,8 @@ def test_a_signal_saves_and_stops(expected, number):
     assert err.splitlines()[-1] == "Stopped and saved in study. To go on: paretobot run study"
     assert "Traceback" not in err
     assert seen < evaluations("study") < 600_000
-    if number == signal.SIGINT:
-        assert "Resuming" in finishes(start("run", "study"))
-        assert csv_of("study") == expected
+    assert "Resuming" in finishes(start("run", "study"))
+    assert csv_of("study") == expected
 
 
 def test_a_kill_loses_nothing_saved_and_leaves_no_process(expected):
