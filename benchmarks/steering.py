@@ -14,7 +14,9 @@ import pybullet_data
 from timing import MENAGERIE, main, row
 
 import paretobot as pb
+from paretobot.analysis.verdicts import PASSED, verdicts
 from paretobot.objectives import OBJECTIVES
+from paretobot.store.retests import stored_confirmation
 
 PYBULLET = Path(pybullet_data.getDataPath())
 ROBOTS = MENAGERIE | {
@@ -108,11 +110,11 @@ def walkers():
         for seed in SEEDS:
             study = evolved("walker", robot, seed)
             study.retest(name="confirmation", quiet=True)
-            verdicts = np.array([study.pick(where=f"id={name}").confirmation for name in study.front().id])
+            found = verdicts(study, stored_confirmation(study), study.front().id.to_numpy(str))
             up, veer, distance = scores(tested(study), genome_of(study, study.pick().id), "veer", "distance")
             row(
                 f"`walker` on {robot}, seed {seed}",
-                f"{study.runs[0].progress.seconds:.0f} s | {np.sum(verdicts == 'passed')} of {len(verdicts)} pass"
+                f"{study.runs[0].progress.seconds:.0f} s | {np.sum(found == PASSED)} of {len(found)} pass"
                 f" | {up:.0%} up | {veer:.1f}° | {distance / SECONDS:.2f} m/s",
             )
 

@@ -40,3 +40,8 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def few_playbacks(monkeypatch):
+    monkeypatch.setattr("paretobot.report.page.clips.MAX_CLIPS", 3)

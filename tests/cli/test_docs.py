@@ -17,7 +17,6 @@ from driving import cli, written
 from storing import STEERING
 
 import paretobot as pb
-from paretobot.report.page import clips
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,9 +24,7 @@ GUIDES = "tutorial teaching research hardware experiments studies wheeled legged
 GUIDES += " search steering"
 
 
-@pytest.fixture(autouse=True)
-def few_playbacks(monkeypatch):
-    monkeypatch.setattr(clips, "MAX_CLIPS", 3)
+pytestmark = pytest.mark.usefixtures("few_playbacks")
 
 
 @pytest.mark.parametrize("guide", GUIDES.split())

@@ -13,14 +13,10 @@ from storing import KINDS, SMALL, STORED, contents
 
 import paretobot as pb
 from paretobot.analysis.groups import groups_of
-from paretobot.report.page import clips
 from paretobot.running.playback import Player
 from paretobot.store.database import FORMAT
 
-
-@pytest.fixture(autouse=True)
-def few_playbacks(monkeypatch):
-    monkeypatch.setattr(clips, "MAX_CLIPS", 3)
+pytestmark = pytest.mark.usefixtures("few_playbacks")
 
 
 def test_todays_format_has_a_study_of_each_kind():

@@ -4,7 +4,7 @@ import functools
 import itertools
 import struct
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,10 +33,11 @@ class Kernel:
 
     def bound(self, arguments: tuple[Any, ...]) -> Callable[[], None]:
         """A call that is ready to be made by this thread, as often as needed."""
-        code = self._code(arguments, signature(arguments))
+        fields = list(_fields(arguments))
+        code = self._code(arguments, signature(fields))
         if getattr(self._threads, "code", None) is not code:
             self._threads.code, self._threads.workspace = code, aligned_zeros(code.workspace // 4)
-        slots = b"".join(map(packed, _fields(arguments)))
+        slots = b"".join(map(packed, fields))
         call = functools.partial(code.run, slots, _address(self._threads.workspace), None)
         # The compiled code holds only addresses, so the call keeps their owners alive.
         call.owners = arguments, code, self._threads.workspace  # type: ignore[attr-defined]
@@ -73,8 +74,8 @@ def named_fields(arguments: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + name, field
 
 
-def signature(arguments: Any) -> tuple[str, ...]:
-    return tuple(map(_type_of, _fields(arguments)))
+def signature(fields: Iterable[Any]) -> tuple[str, ...]:
+    return tuple(map(_type_of, fields))
 
 
 def _type_of(field: Any) -> str:

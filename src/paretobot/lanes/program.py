@@ -14,6 +14,11 @@ ALIGNMENT = 64
 """The bytes in a cache line. A row of lanes that straddles two takes twice as long to load."""
 
 
+def aligned(size: int) -> int:
+    """Rounded up to whole cache lines."""
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
 class Instruction:
     __slots__ = ("name", "needed", "operands", "text")
 
@@ -98,7 +103,7 @@ class Program:
         pointers, used = [], 0
         for reservation in self._reservations:
             pointers.append(f"{reservation.pointer.name} = getelementptr i8, ptr %argument{WORKSPACE}, i64 {used}")
-            used += -(-reservation.size // ALIGNMENT) * ALIGNMENT
+            used += aligned(reservation.size)
         bits = 32 * self.width
         lines = [
             *self._globals,

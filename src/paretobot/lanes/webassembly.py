@@ -12,7 +12,7 @@ import numpy as np
 from paretobot.core.arrays import Array
 from paretobot.lanes.compiler import WEBASSEMBLY, object_code
 from paretobot.lanes.kernels import named_fields, packed, signature, stand_in
-from paretobot.lanes.program import ALIGNMENT
+from paretobot.lanes.program import aligned
 
 _STACK_BYTES = 2**20
 _PADDING = 4
@@ -33,24 +33,21 @@ class Module(NamedTuple):
 
 def webassembly(function: Callable[[Any], None], arguments: tuple[Any, ...], identity: bytes) -> Module:
     """It takes what a `Kernel` does."""
-    identity += repr(signature(arguments)).encode()
+    fields = dict(named_fields(arguments))
+    identity += repr(signature(fields.values())).encode()
     code, workspace = object_code(lambda: function(stand_in(arguments)), 1, identity, WEBASSEMBLY)
-    fields, contents, slots = dict(named_fields(arguments)), {}, []
-    first = _aligned(_PADDING * len(code) + _STACK_BYTES)
-    free = _aligned(first + 8 * len(fields))
+    contents, slots = {}, []
+    first = aligned(_PADDING * len(code) + _STACK_BYTES)
+    free = aligned(first + 8 * len(fields))
     for name, field in fields.items():
         if isinstance(field, np.ndarray):
             contents[name] = free, _as_bytes(field.tobytes())
             slots.append(packed(free))
-            free = _aligned(free + field.nbytes)
+            free = aligned(free + field.nbytes)
         else:
             slots.append(packed(field))
     contents["arguments"] = first, _as_bytes(b"".join(slots))
     return Module(code, first, free, free + workspace, contents)
-
-
-def _aligned(address: int) -> int:
-    return -(-address // ALIGNMENT) * ALIGNMENT
 
 
 def _as_bytes(data: bytes) -> Array:

@@ -105,6 +105,8 @@ class Player:
         scene = problem.embodied(genome).scene() if problem.task.body.blocks else scene
         genes = problem.genotype.controller_of(genome, robot=0)
         with recipe.running():
-            policy, bodies = problem.controller.policy(genes[None]), problem.genotype.bodies(genome[None])
-            program = problem.task.live(policy, bodies) if live else None
+            program = None
+            if live:
+                policy, bodies = problem.controller.policy(genes[None]), problem.genotype.bodies(genome[None])
+                program = problem.task.live(policy, bodies)
             return Playback(scene, problem.replay(genome), problem.controller.structure(genes), program)
