@@ -35,8 +35,13 @@ class Evaluation(NamedTuple):
     """(n, numbers) Where its trials ended, or no numbers if that was not asked for."""
 
 
-Probed = tuple[Prober, Array]
-"""What runs some probes, and their (genome, 1) episodes."""
+class Probed(NamedTuple):
+    """How to run some probes."""
+
+    prober: Prober
+    episodes: Array
+    """(genome, 1)"""
+    last_step: int
 
 
 def trace_of(
@@ -51,7 +56,7 @@ def trace_of(
     """Of one batch of valid genomes."""
     policy, bodies = genotype.policy(genomes), genotype.bodies(genomes)
     if probed:
-        trace = probed[0].run_episodes(policy, bodies, probed[1], channels, steps, threads)
+        trace = probed.prober.run_episodes(policy, bodies, probed.episodes, channels, steps, threads, probed.last_step)
     else:
         trace = task.run(policy, bodies, channels, steps, threads)
     if asked := {*channels}.intersection(genotype.channels):
@@ -102,7 +107,7 @@ class Evaluator:
         if share:
             size = min(size, max(share, -(-len(genomes) // threads)))
         parts = [slice(start, start + size) for start in range(0, len(genomes), size)]
-        chunks = [(genomes[part], probed and (probed[0], probed[1][part])) for part in parts]
+        chunks = [(genomes[part], probed and probed._replace(episodes=probed.episodes[part])) for part in parts]
         if len(chunks) == 1:
             return self._simulated_chunk(genomes, probed, threads)
         if threads == 1 or not share:

@@ -7,33 +7,35 @@ import numpy as np
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.core.genome import Inputs
+from paretobot.evaluation.evaluator import Probed, trace_of
 from paretobot.evaluation.problem import Problem
+from paretobot.search import Draft, Trials
 
 
 class Probes:
     """The `Probe` that one run's search is given. It counts what they cost."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self._problem, self.constraints = problem, len(problem.constraints)
+        self.has_scenarios = problem.task.has_scenarios
+        self.reference = np.empty(0) if problem.reference is None else problem.reference
         self._trials = self._steps = self._scored = self._failed = 0
 
     @cached_property
     def inputs(self) -> Inputs:
         return self._problem.controller.inputs()
 
-    def scores(self, genomes: Array, draws: Array) -> tuple[Array, Array]:
-        problem = self._problem
-        rows = problem.probed_rows(*self._checked(genomes, draws))
+    def trials(self, genomes: Array, draws: Array, draft: Draft | None = None) -> Trials:
+        problem, (genomes, probed) = self._problem, self._checked(genomes, draws, draft)
+        rows = problem.probed_rows(genomes, probed)
         scores, _, steps, _ = problem.outcome(rows)
         self._count(steps)
         self._scored, self._failed = self._scored + len(rows), self._failed + int(np.isnan(scores[:, 0]).sum())
-        return scores * problem.signs, problem.excesses(rows)
+        return Trials(scores * problem.signs, problem.excesses(rows), steps / probed.last_step, int(steps.sum()))
 
-    def senses(self, genomes: Array, draws: Array) -> tuple[Array, Array]:
-        task, genotype = self._problem.task, self._problem.genotype
-        genomes, episodes = self._checked(genomes, draws)
-        policy, bodies = genotype.policy(genomes), genotype.bodies(genomes)
-        trace = self._problem.prober.run_episodes(policy, bodies, episodes, ["observation"], task.steps, 1)
+    def senses(self, genomes: Array, draws: Array, draft: Draft | None = None) -> tuple[Array, Array]:
+        task, (genomes, probed) = self._problem.task, self._checked(genomes, draws, draft)
+        trace = trace_of(task, self._problem.genotype, genomes, ["observation"], task.steps, 1, probed)
         self._count(trace["length"])
         centres, scales = np.array([(sense.centre, sense.scale) for sense in task.ports.senses]).reshape(-1, 2).T
         seen = (trace["observation"][trace.alive] - centres) / scales
@@ -54,10 +56,12 @@ class Probes:
         self._trials += len(steps)
         self._steps += int(steps.sum())
 
-    def _checked(self, genomes: Array, draws: Array) -> tuple[Array, Array]:
-        """The genomes, and their (genome, 1) episodes. Compiled code would read past its tables for a bad draw."""
+    def _checked(self, genomes: Array, draws: Array, draft: Draft | None) -> tuple[Array, Probed]:
+        """The genomes, and how to run them. Compiled code would read past its tables for a bad draw."""
         genomes, draws = self._problem.space.within_bounds(genomes), np.asarray(draws, float)
         if not len(genomes) or draws.shape != (len(genomes),) or not ((draws >= 0) & (draws <= 1)).all():
             raise ParetobotError("A probe takes some genomes, and for each a draw from 0 to 1.")
-        count = self._problem.prober.episode_count
-        return genomes, np.minimum(draws[:, None] * count, count - 1).astype(np.int64)
+        task, prober = self._problem.task, self._problem.drafter if draft else self._problem.prober
+        steps = int(np.clip(np.ceil(draft.seconds / task.ports.period), 1, task.steps)) if draft else task.steps
+        episodes = np.minimum(draws[:, None] * prober.episode_count, prober.episode_count - 1).astype(np.int64)
+        return genomes, Probed(prober, episodes, steps)

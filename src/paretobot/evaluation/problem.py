@@ -15,7 +15,7 @@ from paretobot.core.arrays import Array
 from paretobot.core.conditions import Condition
 from paretobot.core.errors import ParetobotError
 from paretobot.core.trace import Ending, Trace
-from paretobot.evaluation.evaluator import Evaluator, channels_of, trace_of
+from paretobot.evaluation.evaluator import Evaluator, Probed, channels_of, trace_of
 from paretobot.evaluation.genotype import SIZES, Genotype
 from paretobot.evaluation.independence import require_independent, require_independent_on_noise
 from paretobot.networks.brains import Actor
@@ -155,9 +155,9 @@ class Problem:
 
     @cached_property
     def can_probe(self) -> bool:
-        """Whether the task has scenarios, and one trial is enough for each of a user's scores. A spread needs more."""
+        """Whether the task can be probed, and one trial is enough for each of a user's scores. A spread needs more."""
         own = [column for column in self.objectives + self._scored_measures if column.from_user]
-        if not (self.task.can_probe and own):
+        if not (self.task.can_probe and self.task.has_scenarios and own):
             return self.task.can_probe
         with blaming_users(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             whole = self.trace(self.sample(5, seed=0), channels_of(own), self.task.steps)
@@ -168,9 +168,13 @@ class Problem:
     def prober(self) -> Prober:
         return self.task.for_probes()
 
-    def probed_rows(self, genomes: Array, episodes: Array) -> Array:
-        """As `rows`, on the `prober`'s (genome, 1) episodes. Nothing is remembered."""
-        return self._evaluator.simulated(genomes, self.threads, (self.prober, episodes))
+    @cached_property
+    def drafter(self) -> Prober:
+        return self.task.for_drafts() or self.prober
+
+    def probed_rows(self, genomes: Array, probed: Probed) -> Array:
+        """As `rows`, but nothing is remembered."""
+        return self._evaluator.simulated(genomes, self.threads, probed)
 
     def remember(self, genomes: Array, rows: Array) -> None:
         """Take note of rows from another process, so as not to repeat their trials."""

@@ -1,5 +1,6 @@
 """The model's own sensors. Those of forces and accelerations lag by one physics step, as they do in MuJoCo."""
 
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -62,12 +63,11 @@ def state_sensor(model: Model, sensor: int, motion: Motion, on_ground: Buffer) -
         joint, gear = (part, 1.0) if "joint" in kind else (model.actuator_trnid[part, 0], model.actuator_gear[part, 0])
         moved = motion.qpos[model.jnt_qposadr[joint]] if kind.endswith("pos") else motion.qvel[model.jnt_dofadr[joint]]
         return _cut_off(model, sensor, vector(moved * gear))
-    if kind in _OF_SUBTREES:
-        bodies = np.flatnonzero(subtree(model.compiled, part))
-        centres = [motion.frames[body].point(model.body_ipos[body]) for body in bodies]
-        speeds = [at_point(motion.velocities[body], centre) for body, centre in zip(bodies, centres, strict=True)]
-        values = np.array(centres) + motion.origin if kind == "subtreecom" else np.array(speeds)
-        return _cut_off(model, sensor, model.body_mass[bodies] @ values * (1 / sum(model.body_mass[bodies])))
+    if kind == "subtreecom":
+        return _cut_off(model, sensor, centre_of_mass(model, part, motion))
+    if kind == "subtreelinvel":
+        speed = _mean_by_mass(model, part, motion, lambda body, centre: at_point(motion.velocities[body], centre))
+        return _cut_off(model, sensor, speed)
     body, frame, quaternion = _mounting(model, sensor, motion)
     spin, speed = motion.velocities[body][:3], at_point(motion.velocities[body], frame.position)
     if kind == "framequat":
@@ -76,6 +76,18 @@ def state_sensor(model: Model, sensor: int, motion: Motion, on_ground: Buffer) -
         return frame.rotation[:, _AXES.index(kind)]
     in_world = {"framepos": motion.origin + frame.position, "framelinvel": speed, "frameangvel": spin}
     return _cut_off(model, sensor, in_world.get(kind, (spin if kind == "gyro" else speed) @ frame.rotation))
+
+
+def centre_of_mass(model: Model, root: int, motion: Motion) -> Array:
+    """Of a body and all that it carries."""
+    return motion.origin + _mean_by_mass(model, root, motion, lambda _, centre: centre)
+
+
+def _mean_by_mass(model: Model, root: int, motion: Motion, value_at: Callable[[int, Array], Array]) -> Array:
+    """Over a subtree, of what `value_at` gives for each body and its centre of mass."""
+    bodies = np.flatnonzero(subtree(model.compiled, root))
+    values = np.array([value_at(body, motion.frames[body].point(model.body_ipos[body])) for body in bodies.tolist()])
+    return model.body_mass[bodies] @ values * (1 / sum(model.body_mass[bodies]))
 
 
 def force_sensor(model: Model, sensor: int, forward: Forward) -> Array:

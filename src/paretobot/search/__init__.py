@@ -30,19 +30,44 @@ class Feedback(NamedTuple):
     """(objectives,) The costs from which hypervolume is measured, if every objective has a usual one."""
 
 
+class Draft(NamedTuple):
+    """A trial that costs far less than a true one: it has coarser physics, and is cut short."""
+
+    seconds: float
+
+
+class Trials(NamedTuple):
+    """What became of some probes."""
+
+    costs: Array
+    """(n, objectives) NaN for a failure."""
+    excesses: Array
+    """(n, constraints) How far each is broken, or below 0 if it is not."""
+    lasted: Array
+    """(n,) 1 for a trial that ran to its end, and otherwise the share that it did."""
+    steps: int
+    """The control steps that they took together."""
+
+
 class Probe(Protocol):
-    """Tries genomes on one scenario each, of very many. That counts against the budget, and never reaches a front.
+    """Tries genomes on one scenario each. That counts against the budget, and never reaches a front.
 
     `draws` has a number from 0 to 1 for each genome. Those with the same number meet the same scenario.
     """
 
+    has_scenarios: bool
+    """Whether there are very many. If not, all draws give the same trial."""
+    constraints: int
+    """How many there are."""
+    reference: Array
+    """As in `Feedback`, but empty if there is none."""
+
     @property
     def inputs(self) -> Inputs: ...
 
-    def scores(self, genomes: Array, draws: Array) -> tuple[Array, Array]:
-        """(n, objectives) costs, NaN for a failure; and (n, constraints) how far each is broken, or below 0 if not."""
+    def trials(self, genomes: Array, draws: Array, draft: Draft | None = None) -> Trials: ...
 
-    def senses(self, genomes: Array, draws: Array) -> tuple[Array, Array]:
+    def senses(self, genomes: Array, draws: Array, draft: Draft | None = None) -> tuple[Array, Array]:
         """(sense,) The means and the standard deviations of what their controllers sense, scaled."""
 
 
@@ -99,7 +124,7 @@ class Algorithm(Settings, ABC):
         """`signs` has a 1 or a -1 for each objective: scores times these are costs."""
 
     def start_with_probes(self, space: Space, signs: Array, rng: np.random.Generator, probe: Probe) -> Search:
-        """Called in place of `start` on a task that has scenarios."""
+        """Called in place of `start` on a task that can be probed, as `mujoco` can."""
         return self.start(space, signs, rng)
 
 

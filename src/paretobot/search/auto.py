@@ -18,6 +18,7 @@ from paretobot.core.genome import Space
 from paretobot.search import ALGORITHMS, MAX_POPULATION, Algorithm, Feedback, Probe, Search
 from paretobot.search.climbing import Climb
 from paretobot.search.pool import Elitist
+from paretobot.search.race import Race
 from paretobot.search.ranking import crowding, firsts, neighbours, rank
 from paretobot.search.strategy import Strategy, boxed, weighted
 
@@ -53,7 +54,11 @@ class Auto(Algorithm):
         return _Run(self.population, space, len(signs), rng)
 
     def start_with_probes(self, space: Space, signs: Array, rng: np.random.Generator, probe: Probe) -> Search:
-        if space.size < _MANY_GENES or space.is_bit.any() or self.diversity:
+        if space.is_bit.any() or self.diversity:
+            return self.start(space, signs, rng)
+        if len(probe.reference) and not probe.constraints:
+            return Race(space, rng, probe)
+        if not probe.has_scenarios or space.size < _MANY_GENES:
             return self.start(space, signs, rng)
         return Climb(space, len(signs), rng, probe)
 

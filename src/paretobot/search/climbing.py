@@ -15,6 +15,7 @@ from paretobot.core.genome import Space
 from paretobot.search import Feedback, Probe, Search
 from paretobot.search.penalties import MARGIN, adapted_penalties, first_penalties, nearness
 from paretobot.search.strategy import weighted
+from paretobot.search.whitening import whitened
 
 _STEPS, _PAIRS = 32, 64
 """A generation takes this many steps, each of which has this many pairs of probes."""
@@ -36,7 +37,6 @@ _OUTLIER = 3.0
 _AVERAGED = 0.05
 """Candidates come from the average of the means over about this last share of the steps."""
 _LEAST_SPREAD = 0.04
-"""Of a scaled sense. One that hardly varies would otherwise get huge weights."""
 _FIRST_SPREAD = 0.1
 """A share of a random genome's. Large random weights make a robot fall at once, which says nothing."""
 _PURE = 0.2
@@ -112,7 +112,7 @@ class Climb(Search):
         mixes = self._mixes(_CANDIDATES)
         candidates = self.space.valid(self._mixed(self.averages, mixes))
         genomes, draws = candidates.repeat(_CHECKS, axis=0), self.rng.random(_CANDIDATES * _CHECKS)
-        broken = ~(self._probe.scores(genomes, draws)[1] <= 0).reshape(_CANDIDATES, _CHECKS, -1)
+        broken = ~(self._probe.trials(genomes, draws).excesses <= 0).reshape(_CANDIDATES, _CHECKS, -1)
         near = nearness(mixes) ** 2 + 1e-9
         rates = np.einsum("ns,nc->sc", near / near.sum(axis=0), broken.mean(axis=1))
         watched = slice(None, None, len(genomes) // _WATCHED)
@@ -125,20 +125,14 @@ class Climb(Search):
         return candidates[failures == failures.min()]
 
     def _in_genes(self, steps: Array) -> Array:
-        """Steps are taken as if every sense had a mean of 0 and the same deviation. The genome has plain weights."""
-        steps, (genes, senses, biases, loudness) = steps * self.space.scales, self._probe.inputs
-        centres, spreads = self.senses[:, senses]
-        steps[:, genes] *= loudness / np.maximum(spreads, _LEAST_SPREAD)
-        for bias in np.unique(biases[biases >= 0]):
-            steps[:, bias] -= np.einsum("ng,g->n", steps[:, genes[biases == bias]], centres[biases == bias])
-        return steps
+        return whitened(steps * self.space.scales, self._probe.inputs, self.senses, _LEAST_SPREAD)
 
     def _step(self) -> None:
         slowed, self.steps = 1 / (1 + self.steps / _SLOWING), self.steps + 1
         mixes, draws = self._mixes(_PAIRS), self.rng.standard_normal((_PAIRS, self.space.size), np.float32)
         centres, moves = self._mixed(self.means, mixes), self._in_genes(draws * (_DEVIATION * np.sqrt(slowed)))
         genomes = self.space.valid(np.stack([centres + moves, centres - moves], axis=1).reshape(2 * _PAIRS, -1))
-        gains = self._gains(*self._probe.scores(genomes, self.rng.random(_PAIRS).repeat(2)), mixes)
+        gains = self._gains(*self._probe.trials(genomes, self.rng.random(_PAIRS).repeat(2))[:2], mixes)
 
         shares = np.column_stack([np.ones(_PAIRS), mixes - 1 / self._objectives])
         gradients = np.einsum("ns,ng->sg", shares * gains[:, None], draws) / _PAIRS

@@ -31,9 +31,10 @@ def upgraded_experiment(experiment: dict[str, Any], stored_format: int) -> dict[
         if variant["settings"]["task"]["name"] == "mujoco":
             pinned = {"engine": "mujoco", "chosen": _FIRST_RULES}
             variant["settings"]["task"] |= {"self_contact": "collide", "base": None, "bend": 0.0} | pinned
-            variant["settings"]["task"]["motors"] |= {"joints": None, "damping": None}
+            variant["settings"]["task"]["motors"] |= dict.fromkeys(["joints", "damping", "max_command"])
             variant["settings"]["task"] |= dict.fromkeys(["commands", "tip", "pushes", "terrain"])
-            variant["settings"]["task"]["noise"] |= {"gains": 0.0, "delay": 0.0}
+            variant["settings"]["task"] |= dict.fromkeys(["edits", "healthy", "max_sensed_velocity"])
+            variant["settings"]["task"]["noise"] |= {"gains": 0.0, "delay": 0.0, "state": 0.0}
             variant |= {"automatic": list(pinned), "engine": "mujoco, the slower one, as the study is older than lanes"}
     written = {key: experiment.pop(key) for key in ("swept", "exclude")}
     # The budgets of an exhaustive search were cut to the number of its genomes.

@@ -55,7 +55,9 @@ class Simulator(ABC):
     """Whether genomes are innermost in a trace's memory. NumPy then sums a lone genome's steps in another order than
     a batch's, so one is never scored alone."""
     can_probe: bool = False
-    """Whether it has very many scenarios, and can run each genome on another of them."""
+    """Whether it can run each genome on an episode of its own, and cut that short."""
+    has_scenarios: bool = False
+    """Whether those episodes differ."""
     least_batch: int = 1
     """A smaller batch takes as much memory as this many genomes."""
     costly: bool = True
@@ -71,6 +73,10 @@ class Simulator(ABC):
     def for_probes(self) -> "Prober":
         """The same task on many more episodes, if it `can_probe`."""
         raise NotImplementedError
+
+    def for_drafts(self) -> "Prober | None":
+        """As `for_probes`, with physics that is coarser and far faster, if it has any."""
+        return None
 
     def choices(self) -> dict[str, Any]:
         """The settings that the task left to it, with the values that it took. A study stores those."""
@@ -134,9 +140,16 @@ class Prober(Protocol):
     episode_count: int
 
     def run_episodes(
-        self, policy: Policy, bodies: Array | None, episodes: Array, channels: Collection[str], steps: int, threads: int
+        self,
+        policy: Policy,
+        bodies: Array | None,
+        episodes: Array,
+        channels: Collection[str],
+        steps: int,
+        threads: int,
+        last_step: int,
     ) -> Trace:
-        """As `Simulator.run`, on the (genome, trial) `episodes`."""
+        """As `Simulator.run`, on the (genome, trial) `episodes`. Trials end at `last_step`, in a trace of `steps`."""
 
 
 class Task(Settings, ABC):

@@ -50,8 +50,10 @@ class Motors(Settings):
     """At each joint, in N·m. The model's own limit if not set."""
     max_speed: PerJoint = None
     """In rad/s: where a motor's torque runs out, or a velocity servo's range. A URDF file's own limit if not set."""
-    gear: float | None = Field(None, gt=0)
-    """Replaces the gear of each of the model's own actuators."""
+    gear: PerJoint = None
+    """Replaces the gears of the model's own actuators."""
+    max_command: PerJoint = None
+    """Replaces their control ranges, with this much each way."""
     delay: float = Field(0.0, ge=0, le=10)
     """Seconds before a command takes effect."""
     span: float = Field(0.7, gt=0, le=7)
@@ -62,6 +64,34 @@ class Motors(Settings):
     """A servo's kd, in N·m·s/rad. If not set: the file's, or else it follows from the stiffness."""
     losses: float = Field(0.1, ge=0)
     """The heat that torque makes, in W per (N·m)², which `energy` counts."""
+
+
+class Edits(Settings):
+    """The `[task.edits]` table: changes to a robot's file that is not yours to edit."""
+
+    joint_damping: float | None = Field(None, ge=0)
+    """Of each joint of its limbs, in N·m·s/rad."""
+    joint_limits: bool = True
+    """Whether those joints keep their limits."""
+    density: float | None = Field(None, gt=0)
+    """Of each shape, in kg/m³, if the file leaves the masses to follow from that."""
+
+
+class Healthy(Settings):
+    """The `[task.healthy]` table: a trial ends, as at a fall, when the robot leaves these bounds."""
+
+    min_height: float | None = None
+    """Of the base: its z, in m."""
+    max_height: float | None = None
+    """In m."""
+    joint_angle: float | None = Field(default=None, gt=0)
+    """The most that a hinge of a limb may be from its zero, in degrees."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min_height is not None and self.max_height is not None and self.min_height >= self.max_height:
+            raise ValueError("min_height must be below max_height.")
+        return self
 
 
 class Chosen(Settings):
@@ -102,6 +132,8 @@ class BodyNoise(Noise):
     """Of the logarithm of a factor on every friction, for each episode."""
     mass: float = Field(0.0, ge=0, le=2)
     """Of the logarithm of a factor on each body's mass, for each episode."""
+    state: float = Field(0.0, ge=0, le=1)
+    """Not a deviation: each number of the first qpos and qvel moves by up to this much, as in Gymnasium."""
     gains: float = Field(0.0, ge=0, le=2)
     """Of the logarithm of a factor on each motor's gains, for each episode."""
     delay: float = Field(0.0, ge=0, le=1)
@@ -128,17 +160,22 @@ class Mujoco(RobotTask):
     """Of joint_angles, joint_speeds, contacts, gyro, gravity, clock, sensors (the model's own), posture (qpos, less
     the position over the ground), velocities (qvel), heading, ground (the terrain's heights) and to_target, or [] for
     none. If not set: the model's sensors, or the first five if it has none."""
+    max_sensed_velocity: float | None = Field(None, gt=0)
+    """The sense `velocities` is clipped to this much each way."""
     clock_period: float = Field(1.0, gt=0)
     """Of the clock sense, in seconds."""
     feet: list[str] | None = None
     """The links whose ground contacts count. If not set: those with contact sensors, or else those it stands on."""
-    pose: Annotated[dict[str, float] | None, FREE_KEYS] = None
-    """Start angles by joint, in radians, in place of a pose that is found. Others are the model's own."""
+    pose: Annotated[dict[str, float] | Literal["own"] | None, FREE_KEYS] = None
+    """Start angles by joint, in radians, in place of a pose that is found. Others are the model's own.
+    "own" is the file's pose just as it is, even past the joints' limits."""
     bend: float = Field(0.0, ge=0, le=2.5)
     """How far to bend a biped's knees or a fixed arm's elbow, in radians, if they would start straight.
     A keyframe or a pose comes first."""
     fall_angle: float | None = Field(None, gt=0, le=180)
     """A trial ends when the robot tilts further than this, in degrees."""
+    healthy: Healthy | None = None
+    """Other bounds whose breach ends a trial."""
     self_contact: Literal["collide", "end"] = "collide"
     """What happens when two of the robot's own links touch: they collide, or the trial ends as at a fall."""
     engine: Literal["auto", "lanes", "mujoco"] = "auto"
@@ -146,6 +183,8 @@ class Mujoco(RobotTask):
     auto takes lanes if they cover the model. A study stores the choice."""
     motors: Motors = Field({}, validate_default=True)
     """What drives the joints, and its limits."""
+    edits: Edits | None = None
+    """Changes to the robot's file."""
     noise: BodyNoise = Field({}, validate_default=True)
     """Each is a standard deviation. With any, users see scores from episodes that the search never met."""
     commands: Commands | None = None
@@ -165,6 +204,8 @@ class Mujoco(RobotTask):
             names = getattr(self, key) or []
             if len(set(names)) < len(names):
                 raise ValueError(f"{key} lists something twice.")
+        if self.terrain and self.healthy and {self.healthy.min_height, self.healthy.max_height} != {None}:
+            raise ValueError("healthy's heights are for level ground. On terrain, use fall_angle.")
         return self
 
     @property
@@ -173,7 +214,7 @@ class Mujoco(RobotTask):
 
     @property
     def can_fall(self) -> bool:
-        return bool(self.fall_angle) or self.self_contact == "end"
+        return bool(self.fall_angle or self.healthy) or self.self_contact == "end"
 
     def with_choices(self, choices: Mapping[str, Any]) -> Self:
         chosen = {"chosen": Chosen(**choices["chosen"])} if "chosen" in choices else {}

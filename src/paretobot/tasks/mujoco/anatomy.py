@@ -241,3 +241,9 @@ def posed(model: Model, qpos: Array) -> Data:
     data.qpos[:] = qpos
     mujoco.mj_fwdPosition(model, data)
     return data
+
+
+def quaternion_addresses(model: Model) -> Array:
+    """(joint, 4) The places in qpos of those of the free and ball joints."""
+    free, ball = (model.jnt_type == kind.value for kind in (Joint.mjJNT_FREE, Joint.mjJNT_BALL))
+    return (model.jnt_qposadr + 3 * free)[free | ball, None] + np.arange(4)

@@ -46,6 +46,11 @@ class Disturbances:
         self._joints = rig.joints if noise.starts else []
         self._shifts = episodes.stream("starts").normal(0, noise.starts, (len(self._joints), self.count)).T
         self._addresses, self._limited = model.jnt_qposadr[self._joints], model.jnt_limited[self._joints]
+        jolts = episodes.stream("state").uniform(-noise.state, noise.state, (count, model.nq + model.nv))
+        self._jolts = jolts[:, : model.nq] if noise.state else None
+        self._quaternions = anatomy.quaternion_addresses(model)
+        self.speeds = rig.start_speeds + jolts[:, model.nq :]
+        """(episode, nv) The first qvel."""
         if noise.starts and task.self_contact == "end":
             self._keep_links_apart(rig)
 
@@ -84,4 +89,7 @@ class Disturbances:
         if self._placed:
             starts[:, self._base : self._base + 3] += self._placed[0][episodes]
             starts[:, self._base + 3 : self._base + 7] = self._placed[1][episodes]
+        if self._jolts is not None:
+            starts += self._jolts[episodes]
+            starts[:, self._quaternions] /= np.linalg.norm(starts[:, self._quaternions], axis=2, keepdims=True)
         return starts

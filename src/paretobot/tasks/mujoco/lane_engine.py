@@ -22,7 +22,7 @@ from paretobot.tasks.mujoco.variation import LaneNumbers, Variation
 class LaneEngine:
     def __init__(self, variation: Variation, rig: Rig, sensors: Collection[int], layout: Layout, collide: bool) -> None:
         """With `collide`, round links collide. Any other contact between links ends the trial as the plan says."""
-        self.variation, self.width, self._start_speeds = variation, processor().width, rig.start_speeds
+        self.variation, self.width = variation, processor().width
         feet = [foot.body for foot in rig.instruments.feet.values()]
         self.robot = Robot(
             variation.model,
@@ -59,7 +59,7 @@ class LaneEngine:
         numbers = self.variation.numbers_of(bodies, episodes)
         chosen = episodes if bodies is None else np.arange(len(episodes))
         recording.masses[:], recording.sizes[:] = numbers.masses[chosen], numbers.sizes[chosen]
-        starts = np.hstack([numbers.starts[chosen], np.tile(self._start_speeds, (len(chosen), 1))], dtype=np.float32)
+        starts = np.hstack([numbers.starts[chosen], self.variation.start_speeds[episodes]], dtype=np.float32)
         return starts, numbers, chosen
 
     def run_from(

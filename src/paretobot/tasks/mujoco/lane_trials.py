@@ -14,7 +14,7 @@ from paretobot.networks.step import InlineStep, Step
 from paretobot.physics.integrators import Forward, State
 from paretobot.physics.kinematics import Motion, quaternions
 from paretobot.physics.model import Model, Varied
-from paretobot.physics.sensors import force_sensor, is_lagging, state_sensor, subtree
+from paretobot.physics.sensors import centre_of_mass, force_sensor, is_lagging, state_sensor, subtree
 from paretobot.physics.spatial import zeros
 from paretobot.physics.step import Physics
 from paretobot.tasks.mujoco.rules import Trial
@@ -188,7 +188,9 @@ class _Lanes:
     def control(self, motion: Motion, on_ground: Buffer) -> None:
         with when(equal(self._substep, 0)):
             base = motion.frames[self._robot.base]
-            self._trial.judge(motion.origin + base.position, base.rotation, enumerate(motion.qvel))
+            self._trial.watch_joints(enumerate(motion.qpos), enumerate(motion.qvel))
+            centre = centre_of_mass(self._model, self._robot.base, motion)
+            self._trial.judge(motion.origin + base.position, base.rotation, centre)
             self._read(motion, on_ground)
             plan = self._given.plan
             time = converted(self._memory[self._at.step], Kind.DOUBLE) * (plan.timestep * plan.substeps)

@@ -51,6 +51,7 @@ class _Live(NamedTuple):
     sensors: _Matrix
     positions: _Matrix
     quaternions: _Matrix
+    centres: _Matrix
     torques: _Matrix
     warnings: _Matrix
 
@@ -140,8 +141,9 @@ def _close_control_step(given: _Arguments, sim: Index, trial: Trial, units: Buff
     for kind in loop(0, live.warnings.width // 2):
         memory[at.broken] = where(live.warnings.row(sim)[2 * kind + 1] > 0, 1.0, memory[at.broken])
     position, quaternion = live.positions.row(sim).at(3 * given.base), live.quaternions.row(sim).at(4 * given.base)
-    speeds = ((dof, state[1 + at.qvel + dof]) for dof in loop(0, at.sensors - at.qvel))
-    trial.judge(position[:3], rotation(quaternion[:4]), speeds)
+    qpos = ((index, state[1 + index]) for index in loop(0, at.qvel))
+    trial.watch_joints(qpos, ((dof, state[1 + at.qvel + dof]) for dof in loop(0, at.sensors - at.qvel)))
+    trial.judge(position[:3], rotation(quaternion[:4]), live.centres.row(sim).at(3 * given.base)[:3])
     _copy(state.at(1), memory, at.sensors)
     _copy(live.positions.row(sim), memory.at(at.positions), live.positions.width)
     _copy(live.quaternions.row(sim), memory.at(at.quaternions), live.quaternions.width)
@@ -207,7 +209,9 @@ class MujocoEngine:
         metered = not recording.sources.isdisjoint(range(at.work, at.step))
         memory = np.zeros((count, at.queue + plan.queue_length * at.motors))
         tick, running = np.zeros((2, 1), np.int64)
-        outputs = map(batch.bind, ("sensordata", "xpos", "xquat", "qfrc_actuator" if metered else "xpos"))
+        outputs = map(
+            batch.bind, ("sensordata", "xpos", "xquat", "subtree_com", "qfrc_actuator" if metered else "xpos")
+        )
         between_steps = _BETWEEN_STEPS.bound(
             _Arguments(
                 at,
@@ -235,7 +239,7 @@ class MujocoEngine:
         ids = np.arange(count, dtype=np.int32)
         batch.reset(ids, stage=_STALE)
         batch.bind("qpos")[:count], batch.bind("ctrl")[:count] = starts, self._rig.rest
-        batch.bind("qvel")[:count] = self._rig.start_speeds
+        batch.bind("qvel")[:count] = self._disturbances.speeds[recording.results.episodes[trials]]
         if self._model.na:
             batch.bind("act")[:count] = self._rig.start_activations
         try:

@@ -1,7 +1,6 @@
 """From a task's settings to the plan of its trials, with every episode's random draws."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,16 +9,14 @@ from paretobot.core.errors import ParetobotError
 from paretobot.core.ports import Ports
 from paretobot.core.trace import Ending
 from paretobot.physics.terrain import Surface
-from paretobot.tasks.mujoco import anatomy
+from paretobot.tasks.mujoco import Healthy, Mujoco, anatomy
 from paretobot.tasks.mujoco.commands import Speeds, Targets
 from paretobot.tasks.mujoco.log import silenced
 from paretobot.tasks.mujoco.motors import kind_of
+from paretobot.tasks.mujoco.readings import Reading
 from paretobot.tasks.mujoco.rig import Rig
 from paretobot.tasks.mujoco.trial_data import NEEDS_MUJOCO, Layout, Plan, Scenarios
 from paretobot.tasks.noise import MAX_DRAWS, Episodes
-
-if TYPE_CHECKING:
-    from paretobot.tasks.mujoco import Mujoco
 
 _USUAL_PUSH = 0.5
 """Of the top speed."""
@@ -27,7 +24,7 @@ _NO_TERRAIN = Surface(np.zeros(1, np.float32), 0.0, 1.0, 0.0)
 
 
 def scenarios_of(
-    task: "Mujoco",
+    task: Mujoco,
     rig: Rig,
     ports: Ports,
     commands: Speeds | Targets | None,
@@ -65,13 +62,13 @@ def scenarios_of(
     )
 
 
-def strongest_push(task: "Mujoco", rig: Rig, period: float) -> float:
+def strongest_push(task: Mujoco, rig: Rig, period: float) -> float:
     """In N."""
     speed = task.pushes.speed if task.pushes and task.pushes.speed is not None else _USUAL_PUSH * rig.build.top_speed
     return float(rig.model.body_subtreemass[rig.base] * speed / period)
 
 
-def _pushes(task: "Mujoco", rig: Rig, period: float, episodes: Episodes, shape: tuple[int, int], steps: int) -> Array:
+def _pushes(task: Mujoco, rig: Rig, period: float, episodes: Episodes, shape: tuple[int, int], steps: int) -> Array:
     if not task.pushes:
         return np.empty(0)
     moments, turns, strengths = np.moveaxis(episodes.stream("pushes").random((*shape, 3)), 2, 0)
@@ -82,9 +79,8 @@ def _pushes(task: "Mujoco", rig: Rig, period: float, episodes: Episodes, shape: 
 
 
 def plan_of(
-    task: "Mujoco", rig: Rig, at: Layout, senses: list[int], scenarios: Scenarios, steps: int, last_step: int
+    task: Mujoco, rig: Rig, at: Layout, senses: list[Reading], scenarios: Scenarios, steps: int, last_step: int
 ) -> Plan:
-    """`senses` has their places in a trial's memory."""
     model, timestep, feet = rig.model, float(rig.model.opt.timestep), rig.instruments.feet.values()
     # The first rules kept to a top speed by slowing the target alone.
     slowed = rig.remarks.chosen["rules"] == 1
@@ -96,6 +92,11 @@ def plan_of(
     with silenced():
         up = anatomy.posed(model, rig.start).xmat[rig.base, 6:].copy()
     sensors, delay = at.sensors + model.sensor_adr.astype(np.int64), round(task.motors.delay / timestep)
+    sensed, healthy = [getattr(at, sense.block) + int(sense.at) for sense in senses], task.healthy or Healthy()
+    most_angles = np.full(model.nq, np.inf)
+    if healthy.joint_angle:
+        hinges = [joint for joint in rig.joints if model.jnt_type[joint] == anatomy.Joint.mjJNT_HINGE.value]
+        most_angles[model.jnt_qposadr[hinges]] = math.radians(healthy.joint_angle)
     return Plan(
         trials=scenarios.count,
         steps=steps,
@@ -106,6 +107,9 @@ def plan_of(
         timestep=timestep,
         clock_period=float(task.clock_period),
         least_upright=math.cos(math.radians(task.fall_angle)) if task.fall_angle else -math.inf,
+        least_height=-math.inf if healthy.min_height is None else float(healthy.min_height),
+        most_height=math.inf if healthy.max_height is None else float(healthy.max_height),
+        most_angles=most_angles,
         on_touch=float(Ending.EARLY if task.self_contact == "end" else NEEDS_MUJOCO),
         slews=slews,
         losses=float(task.motors.losses),
@@ -118,8 +122,9 @@ def plan_of(
         length=rig.build.length,
         on_terrain=int(bool(rig.surface)),
         surface=rig.surface or _NO_TERRAIN,
-        looks_out=int(at.lookouts in senses),
+        looks_out=int(at.lookouts in sensed),
         ranges=np.array([(motor.low, motor.high, rest) for motor, rest in zip(rig.motors, rig.rest, strict=True)]),
-        senses=np.array(senses, np.int64),
+        senses=np.array(sensed, np.int64),
+        most_sensed=np.array([sense.most for sense in senses], float),
         scenarios=scenarios,
     )

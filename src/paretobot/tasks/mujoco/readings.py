@@ -1,6 +1,8 @@
 """Senses and channels, as a table of where to read each number."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import mujoco
@@ -26,6 +28,8 @@ class Reading(NamedTuple):
     """A field of `Layout`."""
     at: int
     sense: Sense
+    most: float = math.inf
+    """It is clipped to this much each way."""
 
 
 _USUAL: tuple["SenseKind", ...] = ("joint_angles", "joint_speeds", "contacts", "gyro", "gravity")
@@ -51,6 +55,19 @@ def sense_readings(rig: Rig, kinds: list["SenseKind"] | None, commands: Speeds |
     chosen = own or [each for kind in (_USUAL if kinds is None else kinds) for each in _of_kind(rig, kind, commands)]
     return chosen + [
         Reading("command", index, sense) for index, sense in enumerate(commands.senses if commands else ())
+    ]
+
+
+def with_velocities_clipped(readings: list[Reading], most: float | None) -> list[Reading]:
+    """Only those of the sense `velocities` change."""
+    if most is None:
+        return readings
+    if not any(reading.sense.name.startswith("qvel") for reading in readings):
+        raise ParetobotError("task.max_sensed_velocity needs velocities among task.senses.")
+    about = f"{_IN_MUJOCO}, clipped to ±{most:g}"
+    return [
+        each._replace(sense=replace(each.sense, about=about), most=most) if each.sense.name.startswith("qvel") else each
+        for each in readings
     ]
 
 
@@ -187,6 +204,11 @@ def step_channels(
         "upright": (Channel("The cosine of the base's tilt from its start pose."), [("upright", 0)]),
         "facing": (Channel("The way that the base faces, as a unit vector.", ("x", "y")), numbered("heading", 2)),
         "velocity": (Channel("The base's mean during the step, in m/s and rad/s.", _MOVES), numbered("velocity", 3)),
+        "rise": (Channel("The base's mean upward speed during the step, in m/s."), [("rise", 0)]),
+        "centre_velocity": (
+            Channel("The centre of mass's mean during the step, along the world's axes, in m/s.", ("x", "y", "z")),
+            numbered("centre_velocity", 3),
+        ),
         **told,
         "moving": (Channel("0 while it is told to stand still, and otherwise 1."), [("moving", 0)]),
         "observation": (

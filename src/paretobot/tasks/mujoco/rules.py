@@ -70,15 +70,21 @@ class Trial:
         share = 1 / converted(self._plan.substeps, Kind.FLOAT)
         self._memory[row] = converted(self._memory[row] + value * share, Kind.FLOAT)
 
-    def judge(self, position: Array, rotation: Array, speeds: Iterable[tuple[Index, Number]]) -> None:
-        """Record the control step just made, and end the trial if it must. A step that ends badly does not count.
-
-        `position` and `rotation` are the base's, and `speeds` has each degree of freedom with its speed.
-        """
+    def watch_joints(self, qpos: Iterable[tuple[Index, Number]], qvel: Iterable[tuple[Index, Number]]) -> None:
+        """Note how the control step just made has left them, for `judge`. Each number comes with its index."""
         at, plan, memory = self._at, self._plan, self._memory
-        for dof, speed in speeds:
+        for index, angle in qpos:
+            memory[at.strayed] = where(abs(angle) > plan.most_angles[index], 1.0, memory[at.strayed])
+        for dof, speed in qvel:
             memory[at.speeding] = maximum(memory[at.speeding], abs(speed) * plan.slownesses[dof])
             memory[at.broken] = where(abs(speed) < _MAX_JOINT_SPEED, memory[at.broken], 1.0)
+
+    def judge(self, position: Array, rotation: Array, centre: Array) -> None:
+        """Record the control step just made, and end the trial if it must. A step that ends badly does not count.
+
+        `position` and `rotation` are the base's, and `centre` is the robot's centre of mass.
+        """
+        at, plan, memory = self._at, self._plan, self._memory
         running, step, moved = self.running, memory[at.step], position - memory.at(at.place)[:3]
         plausible = (step < 0) | (moved @ moved < (_MAX_BASE_SPEED * plan.timestep * plan.substeps) ** 2)
         sound, touched = plausible & (memory[at.broken] < 1), memory[at.touched] > 0
@@ -86,6 +92,9 @@ class Trial:
         heading, before = normalised(rotation[:2] @ plan.forward[:3]), memory.at(at.heading)[:2]
         left, rate = np.array([-before[1], before[0]]), 1 / (plan.timestep * plan.substeps)
         memory.at(at.velocity)[:] = np.array([moved[:2] @ before, moved[:2] @ left, heading @ left]) * rate
+        memory[at.rise] = moved[2] * rate
+        memory.at(at.centre_velocity)[:] = (centre - memory.at(at.centre)[:3]) * rate
+        memory.at(at.centre)[:] = centre
         for lane in each_lane(counts & scored & (step >= 0)):
             self._record(lane)
 
@@ -99,16 +108,16 @@ class Trial:
         for row in loop(at.work, at.step):
             memory[row] = 0.0
         memory[at.step] = done = where(counts, step + 1, maximum(step, 0.0))
-        ending = where(upright < plan.least_upright, float(Ending.EARLY), float(Ending.TIME))
+        fallen = (upright < plan.least_upright) | (position[2] < plan.least_height) | (position[2] > plan.most_height)
+        ending = where(fallen | (memory[at.strayed] > 0), float(Ending.EARLY), float(Ending.TIME))
         memory[at.ending] = ending = where(touched, plan.on_touch, where(sound, ending, float(Ending.FAILED)))
         cut_short = ending > Ending.TIME.value
-        memory[at.running] = where(
-            running & negated(cut_short | (done >= converted(plan.last_step, Kind.FLOAT))), 1.0, 0.0
-        )
+        is_over = cut_short | (done >= converted(plan.last_step, Kind.FLOAT))
+        memory[at.running] = where(running & negated(is_over), 1.0, 0.0)
 
         for lane in each_lane(running & (step < 0)):
             self._results.start.at(2 * self._numbers[lane])[:] = memory.lane(lane).at(at.place)[:2]
-        for lane in each_lane(running & scored & (cut_short | (done >= converted(plan.steps, Kind.FLOAT)))):
+        for lane in each_lane(running & scored & (is_over | (done >= converted(plan.steps, Kind.FLOAT)))):
             own, number, results = memory.lane(lane), self._numbers[lane], self._results
             results.length[number], results.ending[number] = own[at.step], own[at.ending]
             results.end.at(2 * number)[:] = own.at(at.place)[:2]
@@ -129,7 +138,8 @@ class Trial:
         self._follow_scenario()
         self._survey()
         for sense in loop(0, at.senses):
-            memory[at.observation + sense] = memory[plan.senses[sense]]
+            most = plan.most_sensed[sense]
+            memory[at.observation + sense] = clip(memory[plan.senses[sense]], -most, most)
         self._add_noise(
             memory.at(at.observation), at.senses, plan.scenarios.sensor_noise, plan.scenarios.has_sensor_noise
         )

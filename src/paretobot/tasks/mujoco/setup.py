@@ -25,7 +25,7 @@ def setup_of(rig: Rig, task: "Mujoco", senses: list[Reading]) -> dict[str, Any]:
         "qvel": rig.start_speeds,
         "act": rig.start_activations,
     }
-    unchanged: dict[str, Any] = {"floor": None, "couplings": [], "frictions": {}, "inertias": {}}
+    unchanged: dict[str, Any] = {"floor": None, "couplings": [], "frictions": {}, "inertias": {}, "edits": None}
     return {
         "delay": round(task.motors.delay / timestep) * timestep,
         "added_delay": round(task.noise.delay / timestep) * timestep,

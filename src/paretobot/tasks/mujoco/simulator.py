@@ -19,6 +19,7 @@ from paretobot.tasks.body import Entry
 from paretobot.tasks.mujoco import anatomy
 from paretobot.tasks.mujoco.balance import seconds_until_it_falls
 from paretobot.tasks.mujoco.commands import Speeds, commands_of
+from paretobot.tasks.mujoco.drafts import coarser
 from paretobot.tasks.mujoco.engines import Choice, choose_engine
 from paretobot.tasks.mujoco.episodes import Disturbances
 from paretobot.tasks.mujoco.lane_engine import LaneEngine
@@ -28,7 +29,7 @@ from paretobot.tasks.mujoco.mjcf import mjcf_files
 from paretobot.tasks.mujoco.motors import own_torque_limit
 from paretobot.tasks.mujoco.mujoco_engine import MujocoEngine
 from paretobot.tasks.mujoco.planning import plan_of, scenarios_of, strongest_push
-from paretobot.tasks.mujoco.readings import sense_readings, step_channels
+from paretobot.tasks.mujoco.readings import sense_readings, step_channels, with_velocities_clipped
 from paretobot.tasks.mujoco.recording import Recording
 from paretobot.tasks.mujoco.rig import Rig
 from paretobot.tasks.mujoco.setup import setup_of
@@ -46,20 +47,22 @@ _PROBE_EPISODES, _PROBE_NOISES = 4096, 64
 
 
 class MujocoSimulator(Simulator):
-    threaded = True
+    threaded = can_probe = True
 
     advice_if_unstable = "The robot explodes: try a shorter task.timestep, or weaker motors."
 
     def __init__(self, task: "Mujoco", rig: Rig, episodes: Episodes, body: Mapping[str, Entry]) -> None:
+        self._given = rig, body
         self._shaper = Shaper(rig, body, task.motors.span)
         self.rig = rig = self._shaper.rig
         self.model, self.notes = rig.model, rig.remarks.notes
         self.body, self.size = self._shaper.body, self._shaper.size
         self.steps, self.trials = task.steps, task.repeats
-        # A study in store format 1 goes on with the search that it began with.
-        self.can_probe = task.noisy and rig.remarks.chosen["rules"] > 1
+        self.has_scenarios = task.noisy
         self._task, self._commands = task, commands_of(rig, task.commands)
-        self._senses = senses = sense_readings(rig, task.senses, self._commands)
+        self._senses = senses = with_velocities_clipped(
+            sense_readings(rig, task.senses, self._commands), task.max_sensed_velocity
+        )
         self.ports = Ports(
             tuple(reading.sense for reading in senses),
             rig.motors,
@@ -97,8 +100,15 @@ class MujocoSimulator(Simulator):
     def for_probes(self) -> "MujocoSimulator":
         prober = copy.copy(self)
         prober._task = self._task.with_choices(self.choices())
-        prober._meet(self._episodes.for_probes(), _PROBE_EPISODES, _PROBE_NOISES)
+        counts = (_PROBE_EPISODES, _PROBE_NOISES) if self.has_scenarios else (1, 1)
+        prober._meet(self._episodes.for_probes(), *counts)
         return prober
+
+    def for_drafts(self) -> "MujocoSimulator | None":
+        rig, body = self._given
+        if (coarse := coarser(rig)) is None:
+            return None
+        return MujocoSimulator(self._task.with_choices(self.choices()), coarse, self._episodes, body).for_probes()
 
     @cached_property
     def doubts(self) -> list[str]:  # type: ignore[override]
@@ -160,17 +170,25 @@ class MujocoSimulator(Simulator):
 
     def run(self, policy: Policy, bodies: Array | None, channels: Collection[str], steps: int, threads: int) -> Trace:
         episodes = np.tile(np.arange(self.trials), (len(policy.weights), 1))
-        return self.run_episodes(policy, bodies, episodes, channels, steps, threads)
+        last_step = steps * (2 if LATE_FALL in channels else 1)
+        return self.run_episodes(policy, bodies, episodes, channels, steps, threads, last_step)
 
     def run_episodes(
-        self, policy: Policy, bodies: Array | None, episodes: Array, channels: Collection[str], steps: int, threads: int
+        self,
+        policy: Policy,
+        bodies: Array | None,
+        episodes: Array,
+        channels: Collection[str],
+        steps: int,
+        threads: int,
+        last_step: int,
     ) -> Trace:
         (genomes, trials), count = episodes.shape, episodes.size
         sources = {
             name: self._addresses(readings) for name, (_, readings) in self._recorded.items() if name in channels
         }
         recording = Recording(episodes.ravel(), steps, sources, self.model.nbody)
-        plan = self._plan(steps, steps * (2 if LATE_FALL in channels else 1))._replace(trials=trials)
+        plan = self._plan(steps, max(steps, last_step))._replace(trials=trials, last_step=last_step)
         results, left = recording.results, np.arange(count)
         if self.lanes:
             self.lanes.run(policy, bodies, plan, recording)
@@ -204,8 +222,7 @@ class MujocoSimulator(Simulator):
     def plan(self, steps: int, last_step: int) -> Plan:
         task, counts = self._task, (self.episode_count, self._noise_count)
         scenarios = scenarios_of(task, self.rig, self.ports, self._commands, self._episodes, counts, last_step)
-        senses = self._addresses([reading[:2] for reading in self._senses])
-        return plan_of(task, self.rig, self.layout, senses, scenarios, steps, last_step)
+        return plan_of(task, self.rig, self.layout, self._senses, scenarios, steps, last_step)
 
     def shaped(self, body: Array) -> Simulator:
         task = self._task.with_choices(self.choices())

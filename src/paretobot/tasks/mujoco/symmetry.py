@@ -3,7 +3,7 @@
 import numpy as np
 
 from paretobot.core.ports import Mirror
-from paretobot.tasks.mujoco.anatomy import driven_joints
+from paretobot.tasks.mujoco.anatomy import Joint, driven_joints
 from paretobot.tasks.mujoco.readings import Reading
 from paretobot.tasks.mujoco.rig import GYRO, Rig
 from paretobot.tasks.mujoco.trial_data import LOOKOUTS
@@ -29,6 +29,22 @@ def mirror_of(rig: Rig, senses: list[Reading]) -> Mirror | None:
     return Mirror(tuple((places.index(images[place][0]), images[place][1]) for place in places), tuple(motors))
 
 
+def _base_signs(rig: Rig, joint: int) -> tuple[list[int], list[int]]:
+    """Of the qpos and qvel of one of the base's joints, in the world's x-z plane. Empty if that is not its mirror."""
+    model, base = rig.model, rig.base
+    at, kind = model.jnt_qposadr[joint], int(model.jnt_type[joint])
+    turn = rig.start[at + 3 : at + 7] if kind == Joint.mjJNT_FREE else model.body_quat[base]
+    if model.body_parentid[base] or turn[[1, 3]].any() or rig.build.forward[1] or kind == Joint.mjJNT_BALL:
+        return [], []
+    if kind == Joint.mjJNT_FREE:
+        return [1, -1, 1, 1, -1, 1, -1], [1, -1, 1, -1, 1, -1]
+    is_across = abs(model.jnt_axis[joint, 1]) == 1
+    if model.jnt_axis[joint, 1] and not is_across:
+        return [], []
+    sign = 1 if is_across == (kind == Joint.mjJNT_HINGE) else -1
+    return [sign], [sign]
+
+
 def _images(rig: Rig) -> dict[_Place, tuple[_Place, int]]:
     """By the place of a reading in a trial's memory: its twin's place, and a sign."""
     model, images = rig.model, {}
@@ -42,6 +58,11 @@ def _images(rig: Rig) -> dict[_Place, tuple[_Place, int]]:
         add("qvel", model.jnt_dofadr[joint], model.jnt_dofadr[twin], sign)
         if joint in feet and twin in feet:
             add("sensors", model.sensor_adr[feet[joint].contact], model.sensor_adr[feet[twin].contact], 1)
+    for joint in np.flatnonzero(model.jnt_bodyid == rig.base).tolist():
+        positions, speeds = _base_signs(rig, joint)
+        for block, first, signs in (("qpos", model.jnt_qposadr, positions), ("qvel", model.jnt_dofadr, speeds)):
+            for at, sign in enumerate(signs, first[joint]):
+                add(block, at, at, sign)
     for axis, sign in enumerate((1, -1, 1)):
         add("gravity", axis, axis, sign)
         if rig.spec.sensor(GYRO):

@@ -38,6 +38,10 @@ class Layout(NamedTuple):
     """The sine of its angle from the first heading."""
     velocity: Index
     """The base's mean during the step: forward, sideways and turning."""
+    rise: Index
+    """Its mean upward speed during the step."""
+    centre_velocity: Index
+    """The same for the centre of mass, along the world's axes."""
     speeding: Index
     """The greatest of the joints' speeds, as a share of its top speed."""
     lookouts: Index
@@ -62,6 +66,10 @@ class Layout(NamedTuple):
     ending: Index
     place: Index
     """Where the base was after the last step that counted."""
+    centre: Index
+    """Where the centre of mass was at the start of the step."""
+    strayed: Index
+    """1 once a joint has left its bounds."""
     first_heading: Index
     shove: Index
     """The force on the base, along x and y."""
@@ -85,6 +93,8 @@ class Layout(NamedTuple):
             "heading": 2,
             "first_heading": 2,
             "velocity": 3,
+            "centre": 3,
+            "centre_velocity": 3,
             "lookouts": len(LOOKOUTS),
             "shove": 2,
         }
@@ -137,7 +147,8 @@ class Plan(NamedTuple):
     """Of each genome."""
     steps: Index
     last_step: Index
-    """A trial that lasts its `steps` goes on until this one, unrecorded, to show a late fall."""
+    """A trial that lasts its `steps` goes on until this one, unrecorded, to show a late fall.
+    A draft's comes before its `steps` are over."""
     substeps: Index
     delay: Index
     """In physics steps."""
@@ -145,6 +156,10 @@ class Plan(NamedTuple):
     timestep: Number
     clock_period: Number
     least_upright: Number
+    least_height: Number
+    most_height: Number
+    most_angles: Any
+    """(nq,) A trial ends when a number of qpos is further than this from 0."""
     on_touch: Number
     """The ending of a trial in which links touch."""
     slews: Any
@@ -171,6 +186,8 @@ class Plan(NamedTuple):
     """(motor, 3) The lowest, highest and resting commands."""
     senses: Any
     """(sense,) Where each is in a trial's memory."""
+    most_sensed: Any
+    """(sense,) Each is clipped to this much each way."""
     scenarios: Scenarios
 
     @property

@@ -41,6 +41,7 @@ class LaneNumbers(NamedTuple):
 class Variation:
     def __init__(self, shaper: Shaper, disturbances: Disturbances) -> None:
         self._shaper, self._disturbances, self._threads = shaper, disturbances, threading.local()
+        self.start_speeds = disturbances.speeds
         self._evolves = bool(shaper.body.blocks)
         self.model = model = shaper.usual.model if self._evolves else shaper.rig.model
         self.varied: State = {

@@ -18,6 +18,7 @@ from paretobot.tasks.mujoco.log import silenced, silenced_compiler
 from paretobot.tasks.mujoco.motors import motor_ports, resting_activations
 from paretobot.tasks.mujoco.preparing import ground, inertias, urdf
 from paretobot.tasks.mujoco.preparing.build import build_of
+from paretobot.tasks.mujoco.preparing.edits import apply_edits
 from paretobot.tasks.mujoco.preparing.job import Job, listed
 from paretobot.tasks.mujoco.preparing.sensors import add_sensors
 from paretobot.tasks.mujoco.preparing.servos import Fitter
@@ -62,6 +63,8 @@ def _rig(job: Job, urdf_text: bytes | None) -> Rig:
         spec.compiler.fusestatic = False
     key = take_keyframe(job)
     freed = mount(job, key)
+    if task.edits:
+        apply_edits(job, task.edits)
     ground.merge_scenery(job, root_name := root_of(spec).name)
     model = inertias.mended(job)
     base = model.body(root_name).id if task.base == "fixed" else anatomy.base_of(model)
@@ -93,7 +96,7 @@ def _rig(job: Job, urdf_text: bytes | None) -> Rig:
     if task.self_contact == "end" and model.njnt > 2 and not colliding_pairs(model)[1]:
         job.say("Its file lets none of its links collide with each other, so no trial ends for that.")
     # The keyframe's commands go with its own pose and gears.
-    drives = _drives(model, fitter, None if task.pose or task.motors.gear else key)
+    drives = _drives(model, fitter, None if task.pose not in (None, {}, "own") or task.motors.gear else key)
     motors, rest = motor_ports(model, start, task.motors.span, drives.keyed)
     activations = resting_activations(model, start, rest)
     if activations.any():

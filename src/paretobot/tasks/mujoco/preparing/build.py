@@ -100,7 +100,9 @@ def _twins(model: Model, joints: dict[str, int], anchors: Array, axes: Array, le
         apart = anchors[one] * _MIRROR - anchors[other]
         # An anchor may lie anywhere along its axis, so that distance only breaks ties.
         across = np.linalg.norm(np.cross(apart, axes[other]))
-        return float(np.linalg.norm(apart)) if across <= _NEAR * length else math.inf
+        # The two legs of a planar model lie in one plane, where each is as near to its own image as to the other's.
+        own = _NEAR**2 * length * (model.jnt_bodyid[one] == model.jnt_bodyid[other])
+        return float(np.linalg.norm(apart)) + own if across <= _NEAR * length else math.inf
 
     twins = {}
     for name, joint in joints.items():

@@ -34,11 +34,13 @@ class Fitter:
     def __init__(self, job: Job, model: Model, base: int, joints: list[int], file_speeds: Mapping[str, float]) -> None:
         self._job, self._spec, self._settings, self._model = job, job.spec, job.task.motors, model
         self._joints = {model.joint(joint).name: joint for joint in joints}
-        if self._settings.gear:
-            model.actuator_gear[:, 0] = self._settings.gear
         self._mass = model.body_subtreemass[model.body_rootid[base]]
         driven = np.array(anatomy.driven_joints(model))
         self._own = {name: np.flatnonzero(driven == joint).tolist() for name, joint in self._joints.items()}
+        self._gears, self._max_commands = self._by_actuator("gear"), self._by_actuator("max_command")
+        model.actuator_gear[list(self._gears), 0] = list(self._gears.values())
+        for actuator, most in self._max_commands.items():
+            model.actuator_ctrllimited[actuator], model.actuator_ctrlrange[actuator] = True, [-most, most]
         self._given = {key: self._by_joint(key) for key in _PER_JOINT}
         exported = {name: own.data[0] for name in self._joints if (own := self._spec.numeric(TOP_SPEED + name))}
         self._speeds = {**file_speeds, **exported, **self._given["max_speed"]}
@@ -65,6 +67,13 @@ class Fitter:
         patterns = sorted(given, key=lambda pattern: (len(pattern.replace("*", "")), "*" not in pattern, pattern))
         return {joint: given[pattern] for pattern in patterns for joint in self._matching(key, pattern)}
 
+    def _by_actuator(self, key: str) -> dict[int, float]:
+        """For the model's own. One number is also for those that are on no joint."""
+        given = getattr(self._settings, key)
+        if isinstance(given, dict):
+            return {actuator: value for joint, value in self._by_joint(key).items() for actuator in self._own[joint]}
+        return {} if given is None else dict.fromkeys(range(self._model.nactuator), given)
+
     def fit(self, start: Array) -> None:
         job, model, settings = self._job, self._model, self._settings
         followers = set() if job.by_first_rules else self._followers()
@@ -80,16 +89,22 @@ class Fitter:
         driven = motorised if settings.joints is None else driven
         held, kept = [name for name in motorised if name not in driven], list(filter(self._keeps_own, driven))
         added = [name for name in driven if name not in kept]
-        if settings.gear and added:
-            raise ParetobotError("task.motors: gear is for a model's own actuators, and these motors replace them.")
+        for key in ("gear", "max_command"):
+            if getattr(settings, key) and added:
+                raise ParetobotError(
+                    f"task.motors: {key} is for a model's own actuators, and these motors replace them."
+                )
+        for actuator, gear in self._gears.items():
+            self._spec.actuator(model.actuator(actuator).name).gear[0] = gear
+        for actuator, most in self._max_commands.items():
+            own = self._spec.actuator(model.actuator(actuator).name)
+            own.ctrllimited, own.ctrlrange, own.inheritrange = True, [-most, most], 0
 
         replaced = dict.fromkeys(others, "") | {a: name for name in added + held for a in self._own[name]}
         if job.by_first_rules and settings.kind:
             replaced = dict.fromkeys(range(model.nactuator), "") | replaced
         self._remove(replaced, added)
         self.untouched = {actuator.name for actuator in self._spec.actuators}
-        for actuator in self._spec.actuators if settings.gear else []:
-            actuator.gear[0] = settings.gear
         for name in kept:
             self._change(name)
         self._describe_own(kept, [a for a in range(model.nactuator) if a not in replaced])

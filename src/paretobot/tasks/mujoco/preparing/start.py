@@ -120,6 +120,10 @@ def mount(job: Job, key: Keyframe | None) -> bool:
 def start_pose(job: Job, model: Model, base: int, key: Keyframe | None, *, must_place: bool) -> Array:
     """The first qpos. A robot that has its own ground and base stays at its own height, unless its pose changes."""
     start, given = by_joint(model, model.qpos0, model.jnt_qposadr, key.positions if key else {}), job.task.pose
+    if isinstance(given, str):
+        given, is_own = {}, True
+    else:
+        is_own = False
     is_free = anatomy.is_free(model, base)
     joints = {model.joint(joint).name: joint for joint in anatomy.one_axis_joints(model, base)}
 
@@ -143,7 +147,7 @@ def start_pose(job: Job, model: Model, base: int, key: Keyframe | None, *, must_
         if name not in joints:
             raise ParetobotError(f"task.pose: {unknown('joint', name, joints)}")
         start[model.jnt_qposadr[joints[name]]] = angle
-    start = start if given is None else within_limits(model, base, start)
+    start = start if given is None or is_own else within_limits(model, base, start)
     if cut := [name for name, angle in (given or {}).items() if start[model.jnt_qposadr[joints[name]]] != angle]:
         job.say(f"task.pose is in radians, and is past the limits of {listed(cut)}, which start at their limits.")
     if not (key or job.by_first_rules):
