@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from paretobot.core.errors import ParetobotError
@@ -26,11 +26,13 @@ class Group:
 def groups_of(studies: Sequence[Results]) -> tuple[list[Group], list[str]]:
     """The groups that have results, and notes on them.
 
-    Folders with the same settings and data are pooled. A seed that two of them hold is one run, and counts once.
+    Folders with the same settings and data are pooled, but revisions of an algorithm never are. A seed that two
+    folders hold is one run, and counts once.
     """
     folders = [study.folder.resolve() for study in studies]
     names_suffice = len({folder.name for folder in folders}) == len(set(folders))
     groups: dict[str, Group] = {}
+    revisions: dict[str, dict[tuple[int, ...], dict[int, Run]]] = {}
     repeated = 0
     for study, folder, disputed in zip(studies, folders, _disputed_data(studies), strict=True):
         own = {}
@@ -38,24 +40,34 @@ def groups_of(studies: Sequence[Results]) -> tuple[list[Group], list[str]]:
             settings = variant.settings | {"data": disputed} if disputed else variant.settings
             # A variant's own key is of its settings as an older format may have had them.
             key = json.dumps(settings, sort_keys=True) if len(studies) > 1 else variant.key
-            group = own[variant.key] = groups.setdefault(key, Group(variant.short_title, settings))
+            own[variant.key], group = key, groups.setdefault(key, Group(variant.short_title, settings))
             group.planned.update(study.experiment.seeds)
             group.folders[folder.name if names_suffice else str(study.folder)] = None
         for run in study.runs:
-            runs = own[run.variant.key].runs
+            runs = revisions.setdefault(own[run.variant.key], {}).setdefault(run.revisions, {})
             repeated += run.seed in runs
             if run.seed not in runs or run.progress.evaluations > runs[run.seed].progress.evaluations:
                 runs[run.seed] = run
     _name_apart(list(groups.values()))
 
     notes = [f"{repeated:,} run(s) are in more than one folder, and count once."] if repeated else []
-    unfinished = {g.name: len(g.planned) - sum(run.finished for run in g.runs.values()) for g in groups.values()}
+    unfinished, started = {}, []
+    for key, group in groups.items():
+        parts = revisions.get(key, {})
+        finished = {seed for runs in parts.values() for seed, run in runs.items() if run.finished}
+        unfinished[group.name] = len(group.planned - finished)
+        started += [_of_revisions(group, used if len(parts) > 1 else (), parts[used]) for used in sorted(parts)]
     if behind := [name for name, count in unfinished.items() if count]:
         notes.append(f"{sum(unfinished.values()):,} run(s) are unfinished, in: {listed(behind)}.")
-    started = [group for group in groups.values() if group.runs]
     if not started:
         raise ParetobotError("There are no results to compare yet.")
     return started, notes
+
+
+def _of_revisions(group: Group, revisions: tuple[int, ...], runs: dict[int, Run]) -> Group:
+    """With those runs, and any `revisions` of their algorithm in its name."""
+    label = f"revision {' then '.join(map(str, revisions))}" if revisions else ""
+    return replace(group, name=", ".join(filter(None, [group.name, label])), runs=runs)
 
 
 def _disputed_data(studies: Sequence[Results]) -> list[dict[str, str]]:

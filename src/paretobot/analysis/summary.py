@@ -26,6 +26,8 @@ def summary(results: Results) -> str:
     head += f", {counted(unfinished, 'run')} unfinished" if (unfinished := results.unfinished) else ""
     if len(results.processors) > 1:
         head += f"\n  It ran on {' and '.join(results.processors)}, so another run of it may differ."
+    if changed := sum(len(run.revisions) > 1 for run in runs):
+        head += f"\n  {counted(changed, 'run')} went on from the solutions of another revision of the algorithm."
     if remark := nothing_feasible(results):
         head += f"\n  {remark}"
     if not any(run.front.size for run in runs):

@@ -17,7 +17,7 @@ class Probes:
 
     def __init__(self, problem: Problem) -> None:
         self._problem, self.constraints = problem, len(problem.constraints)
-        self.has_scenarios = problem.task.has_scenarios
+        self.has_scenarios, self.seconds = problem.task.has_scenarios, problem.task.steps * problem.task.ports.period
         self.reference = np.empty(0) if problem.reference is None else problem.reference
         self._trials = self._steps = self._scored = self._failed = 0
 
@@ -61,7 +61,7 @@ class Probes:
         genomes, draws = self._problem.space.within_bounds(genomes), np.asarray(draws, float)
         if not len(genomes) or draws.shape != (len(genomes),) or not ((draws >= 0) & (draws <= 1)).all():
             raise ParetobotError("A probe takes some genomes, and for each a draw from 0 to 1.")
-        task, prober = self._problem.task, self._problem.drafter if draft else self._problem.prober
+        task, prober = self._problem.task, self._problem.drafter if draft and draft.coarse else self._problem.prober
         steps = int(np.clip(np.ceil(draft.seconds / task.ports.period), 1, task.steps)) if draft else task.steps
         episodes = np.minimum(draws[:, None] * prober.episode_count, prober.episode_count - 1).astype(np.int64)
         return genomes, Probed(prober, episodes, steps)

@@ -19,6 +19,8 @@ from paretobot.search import Feedback
 from paretobot.store.arrays import StoredArrays, to_bytes
 from paretobot.store.database import Checkpoint
 from paretobot.store.installation import processor
+from paretobot.store.results import REVISIONS, revisions_in
+from paretobot.store.solutions import Solutions
 from paretobot.usercode.references import is_code
 
 SLICE_SECONDS = 1.0
@@ -51,8 +53,13 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
     probes = Probes(problem)
     search = recipe.search(problem, job.seed, probes)
     state = StoredArrays(job.state) if job.state else None
-    if state is not None:
+    revisions, earlier = (search.revision,) if state is None else revisions_in(state), None
+    if state is None:
+        earlier = recipe.first_genomes(problem)
+    elif revisions[-1] == search.revision:
         search.restore({key.removeprefix("search."): state[key] for key in state if key.startswith("search.")})
+    else:
+        revisions, earlier = (*revisions, search.revision), _stored_genomes(problem, state)
     archive, is_users = Archive(problem, state), is_code(job.variant.settings["algorithm"]["name"])
 
     progress, started, updated = replace(job.progress), time.perf_counter(), 0.0
@@ -60,8 +67,8 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
         genomes = problem.space.within_bounds(search.ask()).copy() if is_users else search.ask()
         if not len(genomes):
             raise ParetobotError("The algorithm asked for no genomes.")
-        if not progress.generations:
-            genomes = _with_earlier(genomes, recipe.first_genomes(problem))
+        if earlier is not None:
+            genomes, earlier = _with_earlier(genomes, earlier), None
         rows = problem.rows(genomes)
         scores, violations, steps, behaviours = problem.outcome(rows)
         feedback = Feedback(scores * problem.signs, violations, behaviours, problem.reference)
@@ -88,14 +95,22 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
 
     kept, history = archive.close(problem.space.checked(search.population) if len(search.population) else genomes)
     saved: State = {f"search.{key}": array for key, array in search.state().items()}
+    saved[REVISIONS] = np.array(revisions)
     first = job.progress.generations + 1
     return Checkpoint(
         job.variant.key, job.seed, progress, to_bytes(kept | saved), first, to_bytes(history), processor()
     )
 
 
+def _stored_genomes(problem: Problem, state: StoredArrays) -> Array:
+    """Those of a run's front, in order along it; or of its last population, if nothing has been feasible."""
+    stored = Solutions.of(state, "front")
+    stored = stored if stored.size else Solutions.of(state, "population")
+    return problem.space.unpack(stored.genomes[stored.scores[:, 0].argsort(kind="stable")])
+
+
 def _with_earlier(asked: Array, earlier: Array) -> Array:
-    """A first generation, with as many of another study's solutions as fit, from all along its front."""
+    """A first generation, with as many earlier solutions as fit, from all along its front."""
     count = min(len(asked), len(earlier))
     return np.vstack([earlier[np.linspace(0, len(earlier) - 1, count).round().astype(int)], asked[count:]])
 

@@ -31,9 +31,12 @@ class Feedback(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A trial that costs far less than a true one: it has coarser physics, and is cut short."""
+    """A trial that costs far less than a true one."""
 
     seconds: float
+    """It is cut short after these."""
+    coarse: bool
+    """Whether it has coarser physics, where the task has any."""
 
 
 class Trials(NamedTuple):
@@ -59,6 +62,8 @@ class Probe(Protocol):
     """Whether there are very many. If not, all draws give the same trial."""
     constraints: int
     """How many there are."""
+    seconds: float
+    """The length of a true trial."""
     reference: Array
     """As in `Feedback`, but empty if there is none."""
 
@@ -76,6 +81,8 @@ class Search(ABC):
 
     most_evaluations: float = math.inf
     """After this many it has nothing more to ask."""
+    revision: ClassVar[int] = 1
+    """Raise it when a search changes. A run that began with another then goes on from its stored solutions."""
     saved: tuple[str, ...] | None = None
     """The arrays, held as attributes, that with `rng` are its whole state between generations.
 

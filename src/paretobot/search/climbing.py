@@ -44,6 +44,7 @@ _PURE = 0.2
 
 
 class Climb(Search):
+    revision = 2
     saved = ("population", "steps", "means", "averages", "momenta", "sizes", "differences", "penalties", "senses")
 
     def __init__(self, space: Space, objectives: int, rng: np.random.Generator, probe: Probe) -> None:

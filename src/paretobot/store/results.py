@@ -19,6 +19,13 @@ from paretobot.store.database import RunKey, Store, transaction
 from paretobot.store.solutions import Solutions, solution_ids
 from paretobot.store.writing import MovedError, Writer, locked
 
+REVISIONS = "revisions"
+
+
+def revisions_in(state: Mapping[str, Array]) -> tuple[int, ...]:
+    """Those of its algorithm that a run has used, in order. Format 1 stored none, and had only the first."""
+    return tuple(state[REVISIONS].tolist()) if REVISIONS in state else (1,)
+
 
 @contextmanager
 def _reading(folder: Path, identity: str | None) -> Iterator[Store]:
@@ -62,6 +69,10 @@ class Run:
     @cached_property
     def population(self) -> Solutions:
         return Solutions.of(self.state, "population")
+
+    @cached_property
+    def revisions(self) -> tuple[int, ...]:
+        return revisions_in(self.state)
 
     @property
     def sizes_tried(self) -> Array:

@@ -9,7 +9,7 @@ import mujoco
 from paretobot.tasks.mujoco.rig import Rig
 
 _LONGEST_STEP = 0.005
-"""In seconds. A step is at most doubled, and to no more than this."""
+"""In seconds. A step is at most doubled. With longer ones, a method of first order makes feet bounce."""
 
 
 def coarser(rig: Rig) -> Rig | None:
@@ -18,7 +18,7 @@ def coarser(rig: Rig) -> Rig | None:
     if rig.model.opt.integrator != mujoco.mjtIntegrator.mjINT_RK4:
         return None
     period = own * rig.substeps
-    substeps = math.ceil(period / max(own, min(2 * own, _LONGEST_STEP)) - 1e-9)
+    substeps = math.ceil(period / min(2 * own, _LONGEST_STEP) - 1e-9)
     spec, model = rig.spec.copy(), copy.copy(rig.model)
     for options in (spec.option, model.opt):
         options.integrator, options.timestep = mujoco.mjtIntegrator.mjINT_IMPLICITFAST, period / substeps
