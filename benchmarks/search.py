@@ -1,4 +1,4 @@
-"""Search against pymoo and published results: python benchmarks/search.py [SECTION]...
+"""Search against pymoo: python benchmarks/search.py [SECTION]...
 
 Seeds start at 100, as those below were used in designing `auto`; and at 300 for `deceptive-maze`, whose budget
 was set with those below.
@@ -8,14 +8,12 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-import mujoco
 import numpy as np
 import pybullet_data
 from timing import main, row
 
 import paretobot as pb
 from paretobot.analysis.indicators import hypervolume, reference_point
-from paretobot.core.words import counted
 
 FIRST_SEED = 100
 HELD_OUT = Path(pybullet_data.getDataPath()) / "mini_cheetah/mini_cheetah.urdf"
@@ -74,60 +72,6 @@ def cheetah_race():
     race("half-cheetah", {}, 4, "total_steps", 6_000_000, 0.5, 100)
 
 
-def plain_scores(name, model, act, noise=0.0, rng=None):
-    """The benchmark's two sums, from a plain mj_step loop."""
-    data, swims = mujoco.MjData(model), name == "swimmer"
-    if noise:
-        data.qpos += rng.uniform(-noise, noise, model.nq)
-        data.qvel += rng.uniform(-noise, noise, model.nv) if swims else rng.normal(0, noise, model.nv)
-    substeps, run, thrift = 4 if swims else 5, 0.0, 0.0
-    act.reset()
-    for _ in range(500):
-        before = data.qpos[0]
-        data.ctrl[:] = np.clip(act(np.concatenate([data.qpos[2 if swims else 1 :], data.qvel])), -1, 1)
-        mujoco.mj_step(model, data, substeps)
-        speed, effort = (data.qpos[0] - before) / (substeps * model.opt.timestep), np.square(data.ctrl).sum()
-        run += speed if swims else min(speed, 4) + 1
-        thrift += 0.3 - 0.15 * effort if swims else 5 - effort
-        if not swims and abs(data.qpos[2]) >= np.radians(50):
-            break
-    return run, thrift
-
-
-def control(name, seeds=3):
-    """One seed at a time, on every core. Start noise is Gymnasium's, averaged over three episodes."""
-    for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-        with tempfile.TemporaryDirectory() as folder:
-            study = pb.run(name, seeds=[seed], out=folder, quiet=True)
-        (run,), problem, rng = study.runs, study.experiment.problem(), np.random.default_rng(0)
-        rows = np.argsort(run.front.scores[:, 0])[np.unique(np.linspace(0, run.front.size - 1, 100).astype(int))]
-        actors = [problem.actor(genome) for genome in problem.space.unpack(run.front.genomes[rows])]
-        plain = np.array([plain_scores(name, problem.task.model, act) for act in actors])
-        noisy = np.mean(
-            [[plain_scores(name, problem.task.model, act, 0.1, rng) for act in actors] for _ in range(3)], 0
-        )
-        whole, some, shaken = (
-            hypervolume(study.experiment.objectives, s, np.zeros(2)) for s in (run.front.scores, plain, noisy)
-        )
-        row(
-            f"`{name}`, seed {seed}",
-            f"{whole:.4g} in {run.progress.seconds:.1f} s; {run.front.size:,} solutions",
-        )
-        gap = np.abs(plain - run.front.scores[rows]).max()
-        row(
-            f"{counted(len(rows), 'solution')} along that front, in a plain loop",
-            f"{some:.4g}, scores within {gap:.1g}; with start noise {shaken:.4g}",
-        )
-
-
-def swimmer():
-    control("swimmer")
-
-
-def cheetah():
-    control("half-cheetah")
-
-
 def preferred():
     for name in ("looping-maze-preferred", "looping-maze-3"):
         with study_of(name, {}, 10) as study:
@@ -150,4 +94,4 @@ def deceptive():
 
 
 if __name__ == "__main__":
-    main(maze, quadruped, walker, cheetah_race, swimmer, cheetah, preferred, deceptive)
+    main(maze, quadruped, walker, cheetah_race, preferred, deceptive)

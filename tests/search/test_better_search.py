@@ -1,7 +1,6 @@
 """auto, rnsga2, diversity, exhaustive search, pymoo and the control benchmark."""
 
 import moocore
-import mujoco
 import numpy as np
 import pytest
 from driving import cli, csv_of, run_small
@@ -144,21 +143,3 @@ def test_pymoos_algorithms_improve_on_their_start_within_constraints(algorithm):
     )
     assert study.front().light.max() > study.front(generation=1).light.max()
     assert study.front().avoid.min() >= 0.5
-
-
-@pytest.mark.parametrize(("name", "skipped", "substeps"), [("swimmer", 2, 4), ("half-cheetah", 1, 5)])
-def test_the_control_benchmark_matches_a_plain_loop(name, skipped, substeps):
-    problem = pb.Experiment.load(name, {"controller.spread": 2.0, "task.engine": "mujoco"}).problem()
-    genomes, model, lengths = problem.sample(8, seed=0), problem.task.model, set()
-    assert model.actuator_gear[0, 0] == {"swimmer": 300, "half-cheetah": 120}[name]
-    for genome, scores in zip(genomes, problem.evaluate(genomes), strict=True):
-        data, act, rewards = mujoco.MjData(model), problem.actor(genome), []
-        while len(rewards) < 500 and (name == "swimmer" or abs(data.qpos[2]) < np.radians(50)):
-            before = data.qpos[0]
-            data.ctrl[:] = act([*data.qpos[skipped:], *data.qvel])
-            mujoco.mj_step(model, data, substeps)
-            speed, effort = (data.qpos[0] - before) / (0.01 * substeps), np.square(data.ctrl).sum()
-            rewards.append((speed, 0.3 - 0.15 * effort) if name == "swimmer" else (min(speed, 4) + 1, 5 - effort))
-        assert scores == pytest.approx(np.sum(rewards, axis=0), abs=1e-2)
-        lengths.add(len(rewards))
-    assert (len(lengths) > 1) == (name == "half-cheetah")

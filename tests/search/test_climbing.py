@@ -7,7 +7,7 @@ from driving import csv_of
 import paretobot as pb
 from paretobot.core.genome import Bits, Inputs, Reals, Space
 from paretobot.evaluation.probing import Probes
-from paretobot.search import ALGORITHMS, Feedback
+from paretobot.search import ALGORITHMS, Feedback, Trials
 from paretobot.search.climbing import Climb
 
 GENES = 120
@@ -18,15 +18,15 @@ ENDS = np.random.default_rng(0).normal(size=GENES) + np.outer([-1, 1], np.arange
 class TwoBowls:
     """The squared distances to two points, so the front is the line between them. Scenarios add to both."""
 
-    inputs = Inputs(*np.empty((3, 0), int))
+    inputs, has_scenarios, reference = Inputs(*np.empty((3, 0), int)), True, ()
 
     def __init__(self, ceiling=None):
         self.ceiling = ceiling
 
-    def scores(self, genomes, draws):
+    def trials(self, genomes, draws):
         costs = np.square(genomes[:, None] - ENDS).sum(axis=2) + 100 * draws[:, None]
         excesses = genomes[:, [5]] - ENDS[0, 5] - self.ceiling if self.ceiling else np.empty((len(genomes), 0))
-        return costs, excesses
+        return Trials(costs, excesses, None, 0)
 
     def senses(self, genomes, draws):
         return np.empty(0), np.empty(0)
@@ -36,7 +36,7 @@ def climbed(probe, generations, seed=0):
     search = ALGORITHMS["auto"]().start_with_probes(SPACE, np.ones(2), np.random.default_rng(seed), probe)
     for _ in range(generations):
         genomes = search.ask()
-        search.tell(genomes, Feedback(probe.scores(genomes, np.zeros(len(genomes)))[0], np.zeros(len(genomes))))
+        search.tell(genomes, Feedback(probe.trials(genomes, np.zeros(len(genomes)))[0], np.zeros(len(genomes))))
     return genomes
 
 
@@ -56,9 +56,9 @@ def test_it_keeps_to_a_constraint_that_the_front_breaks():
 
 def test_probes_that_fail_lose():
     class Cliff(TwoBowls):
-        def scores(self, genomes, draws):
-            costs, excesses = super().scores(genomes, draws)
-            return np.where(genomes[:, [edge]] > ENDS[0, edge] - 0.5, np.nan, costs), excesses
+        def trials(self, genomes, draws):
+            costs, excesses, *_ = super().trials(genomes, draws)
+            return Trials(np.where(genomes[:, [edge]] > ENDS[0, edge] - 0.5, np.nan, costs), excesses, None, 0)
 
     edge = ENDS[0].argmax()
     assert (climbed(Cliff(), 10)[:, edge] < ENDS[0, edge] - 0.5).all()
@@ -70,20 +70,20 @@ def test_whitening_finds_weights_on_senses_that_are_small_and_off_centre():
     seen = centres + spreads * np.random.default_rng(0).normal(size=(1000, GENES - 1))
     wanted = (seen - centres) @ (0.1 / spreads)
 
-    class Line:
+    class Line(TwoBowls):
         def __init__(self, whiten):
             senses = np.arange((GENES - 1) * whiten)
             self.inputs = Inputs(senses, senses, np.full(len(senses), GENES - 1))
 
-        def scores(self, genomes, draws):
+        def trials(self, genomes, draws):
             errors = np.square(genomes[:, :-1] @ seen[:300].T + genomes[:, -1:] - wanted[:300]).mean(axis=1)
-            return np.column_stack([errors, errors]), np.empty((len(genomes), 0))
+            return Trials(np.column_stack([errors, errors]), np.empty((len(genomes), 0)), None, 0)
 
         def senses(self, genomes, draws):
             return centres, spreads
 
     def error(whiten):
-        return Line(whiten).scores(climbed(Line(whiten), 8), None)[0].min()
+        return Line(whiten).trials(climbed(Line(whiten), 8), None)[0].min()
 
     assert error(whiten=True) < 0.1 * min(error(whiten=False), wanted.var())
 
@@ -141,8 +141,8 @@ def test_a_run_in_which_everything_fails_stops_and_says_why():
 def test_a_probes_draws_are_checked():
     problem = pb.Experiment.load("reach", BRIEF_ARM).problem()
     probes, genomes = Probes(problem), problem.sample(1, seed=0).repeat(3, axis=0)
-    costs, _ = probes.scores(genomes, np.array([0, 1, 1]))
+    costs, *_ = probes.trials(genomes, np.array([0, 1, 1]))
     assert costs[0, 0] != costs[1, 0] == costs[2, 0]
     for draws in ([-0.9, 0.5, 0.5], [0.5], [np.nan] * 3):
         with pytest.raises(pb.ParetobotError, match="from 0 to 1"):
-            probes.scores(genomes, np.array(draws))
+            probes.trials(genomes, np.array(draws))

@@ -35,7 +35,7 @@ class Evaluation(NamedTuple):
     """(n, numbers) Where its trials ended, or no numbers if that was not asked for."""
 
 
-class Probed(NamedTuple):
+class ProbePlan(NamedTuple):
     """How to run some probes."""
 
     prober: Prober
@@ -51,7 +51,7 @@ def trace_of(
     channels: Collection[str],
     steps: int,
     threads: int,
-    probed: Probed | None = None,
+    probed: ProbePlan | None = None,
 ) -> Trace:
     """Of one batch of valid genomes."""
     policy, bodies = genotype.policy(genomes), genotype.bodies(genomes)
@@ -99,7 +99,7 @@ class Evaluator:
     def remember(self, genomes: Array, rows: Array) -> None:
         self._cache.put(self._genotype.canonical(genomes), rows)
 
-    def simulated(self, genomes: Array, threads: int, probed: Probed | None = None) -> Array:
+    def simulated(self, genomes: Array, threads: int, probed: ProbePlan | None = None) -> Array:
         """Their rows, without looking for them in its memory or adding them to it."""
         # A probe is one trial, where a genome has several.
         more = self._task.trials if probed else 1
@@ -118,7 +118,7 @@ class Evaluator:
         finally:
             wait([future for future in futures if not future.cancel()])
 
-    def _simulated_chunk(self, genomes: Array, probed: Probed | None, threads: int) -> Array:
+    def _simulated_chunk(self, genomes: Array, probed: ProbePlan | None, threads: int) -> Array:
         if len(genomes) == 1 and self._task.interleaves_genomes:
             return self._simulated_chunk(np.vstack([genomes, genomes]), None, threads)[:1]
         rows = np.empty((len(genomes), self._width))

@@ -7,7 +7,7 @@ import numpy as np
 from paretobot.core.arrays import Array
 from paretobot.core.errors import ParetobotError
 from paretobot.core.genome import Inputs
-from paretobot.evaluation.evaluator import Probed, trace_of
+from paretobot.evaluation.evaluator import ProbePlan, trace_of
 from paretobot.evaluation.problem import Problem
 from paretobot.search import Draft, Trials
 
@@ -16,7 +16,7 @@ class Probes:
     """The `Probe` that one run's search is given. It counts what they cost."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, self.constraints = problem, len(problem.constraints)
+        self._problem, self.has_constraints = problem, bool(problem.constraints)
         self.has_scenarios, self.seconds = problem.task.has_scenarios, problem.task.steps * problem.task.ports.period
         self.reference = np.empty(0) if problem.reference is None else problem.reference
         self._trials = self._steps = self._scored = self._failed = 0
@@ -56,12 +56,14 @@ class Probes:
         self._trials += len(steps)
         self._steps += int(steps.sum())
 
-    def _checked(self, genomes: Array, draws: Array, draft: Draft | None) -> tuple[Array, Probed]:
+    def _checked(self, genomes: Array, draws: Array, draft: Draft | None) -> tuple[Array, ProbePlan]:
         """The genomes, and how to run them. Compiled code would read past its tables for a bad draw."""
         genomes, draws = self._problem.space.within_bounds(genomes), np.asarray(draws, float)
         if not len(genomes) or draws.shape != (len(genomes),) or not ((draws >= 0) & (draws <= 1)).all():
             raise ParetobotError("A probe takes some genomes, and for each a draw from 0 to 1.")
         task, prober = self._problem.task, self._problem.drafter if draft and draft.coarse else self._problem.prober
-        steps = int(np.clip(np.ceil(draft.seconds / task.ports.period), 1, task.steps)) if draft else task.steps
+        steps = task.steps
+        if draft and not any(objective.from_user for objective in self._problem.objectives):
+            steps = int(np.clip(np.ceil(draft.seconds / task.ports.period), 1, steps))
         episodes = np.minimum(draws[:, None] * prober.episode_count, prober.episode_count - 1).astype(np.int64)
-        return genomes, Probed(prober, episodes, steps)
+        return genomes, ProbePlan(prober, episodes, steps)

@@ -15,7 +15,7 @@ from paretobot.core.arrays import Array
 from paretobot.core.conditions import Condition
 from paretobot.core.errors import ParetobotError
 from paretobot.core.trace import Ending, Trace
-from paretobot.evaluation.evaluator import Evaluator, Probed, channels_of, trace_of
+from paretobot.evaluation.evaluator import Evaluator, ProbePlan, channels_of, trace_of
 from paretobot.evaluation.genotype import SIZES, Genotype
 from paretobot.evaluation.independence import require_independent, require_independent_on_noise
 from paretobot.networks.brains import Actor
@@ -172,7 +172,7 @@ class Problem:
     def drafter(self) -> Prober:
         return self.task.for_drafts() or self.prober
 
-    def probed_rows(self, genomes: Array, probed: Probed) -> Array:
+    def probed_rows(self, genomes: Array, probed: ProbePlan) -> Array:
         """As `rows`, but nothing is remembered."""
         return self._evaluator.simulated(genomes, self.threads, probed)
 

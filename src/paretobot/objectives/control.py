@@ -40,7 +40,7 @@ def _summed_height(trace: Trace) -> Array:
 
 def _effort(trace: Trace) -> Array:
     actions = trace["action"].reshape(*trace["length"].shape, -1)
-    return np.square(actions).sum(axis=-1).astype(np.float64)
+    return np.square(actions, dtype=np.float64).sum(axis=-1)
 
 
 @_of("swimmer", "run", "start", "end")

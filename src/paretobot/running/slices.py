@@ -96,6 +96,7 @@ def _advance(job: Job, recipe: Recipe, problem: Problem, stop: Event | None) -> 
     kept, history = archive.close(problem.space.checked(search.population) if len(search.population) else genomes)
     saved: State = {f"search.{key}": array for key, array in search.state().items()}
     saved[REVISIONS] = np.array(revisions)
+    history["seconds"] = np.array(progress.seconds)
     first = job.progress.generations + 1
     return Checkpoint(
         job.variant.key, job.seed, progress, to_bytes(kept | saved), first, to_bytes(history), processor()

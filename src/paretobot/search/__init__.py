@@ -34,7 +34,7 @@ class Draft(NamedTuple):
     """A trial that costs far less than a true one."""
 
     seconds: float
-    """It is cut short after these."""
+    """It is cut short after these, unless an objective is a user's, which may read any step."""
     coarse: bool
     """Whether it has coarser physics, where the task has any."""
 
@@ -60,8 +60,7 @@ class Probe(Protocol):
 
     has_scenarios: bool
     """Whether there are very many. If not, all draws give the same trial."""
-    constraints: int
-    """How many there are."""
+    has_constraints: bool
     seconds: float
     """The length of a true trial."""
     reference: Array
@@ -82,7 +81,10 @@ class Search(ABC):
     most_evaluations: float = math.inf
     """After this many it has nothing more to ask."""
     revision: ClassVar[int] = 1
-    """Raise it when a search changes. A run that began with another then goes on from its stored solutions."""
+    """Raise it when a search changes. A run that began with another then goes on from its stored solutions.
+
+    No two searches of one algorithm have the same, as it says whose state a run has stored.
+    """
     saved: tuple[str, ...] | None = None
     """The arrays, held as attributes, that with `rng` are its whole state between generations.
 

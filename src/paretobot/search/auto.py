@@ -32,7 +32,7 @@ class Auto(Algorithm):
 
     def start_with_probes(self, space: Space, signs: Array, rng: np.random.Generator, probe: Probe) -> Search:
         if not (space.is_bit.any() or self.diversity):
-            if 0 < len(probe.reference) <= _MOST_RACED_OBJECTIVES and not probe.constraints:
+            if 0 < len(probe.reference) <= _MOST_RACED_OBJECTIVES and not probe.has_constraints:
                 return BreedingThenRace(self.start(space, signs, rng), probe)
             if probe.has_scenarios and space.size >= _MANY_GENES:
                 return Climb(space, len(signs), rng, probe)
@@ -42,7 +42,7 @@ class Auto(Algorithm):
 class BreedingThenRace(Search):
     """The race's first start is the bred solution with the largest box."""
 
-    revision = 2
+    revision = 3
     saved = ()
 
     def __init__(self, breeding: Breeding, probe: Probe) -> None:

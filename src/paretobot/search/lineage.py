@@ -69,6 +69,8 @@ class Lineage:
     """(strategy, objective) How far the recent candidates of each have been from the reference point."""
     idle: Array
     """(objective,) Those of its first genome, if that had lasted the whole of a draft."""
+    luck: float = 0.0
+    """The share by which a candidate's sides differ from trial to trial."""
     bonus: float = 1.0
     """The share of the reward for lasting that is still left out. It falls to 0 as trials begin to last."""
 
@@ -94,7 +96,7 @@ class Lineage:
         )
 
     def state(self) -> State:
-        own = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        own = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "schedule"}
         return {name: np.asarray(value) for name, value in (own | asdict(self.schedule)).items()}
 
     @classmethod
@@ -114,11 +116,16 @@ class Lineage:
             self._take(np.zeros(count, int))
             self.momenta, self.sizes = self.momenta.repeat([1, count], axis=0), self.sizes.repeat([1, count], axis=0)
 
-    def note_sides(self, sides: Array) -> None:
-        """Of each strategy's latest candidate. One that a neighbour beats on its own terms goes on from there."""
+    def note_sides(self, knees: Array, flanks: Array) -> None:
+        """Of its latest candidates. A strategy that a neighbour beats on its own terms goes on from there.
+
+        The spread among the `knees`, which are all but alike, shows how much of a lead may be luck.
+        """
+        sides = np.vstack([knees.mean(axis=0), flanks])
+        self.luck = 0.8 * self.luck + 0.2 * float((knees.std(axis=0) / np.maximum(sides[0], 1e-300)).mean())
         self.sides = 0.6 * self.sides + 0.4 * sides if len(self.sides) else sides
         products = np.einsum("so,no->sn", self._powers(), np.log(np.maximum(self.sides, 1e-300)))
-        self._take((products + _BEATEN * np.eye(len(products))).argmax(axis=1))
+        self._take((products + (_BEATEN + 2 * self.luck) * np.eye(len(products))).argmax(axis=1))
 
     def _take(self, strategies: Array) -> None:
         self.means, self.averages, self.sides = (

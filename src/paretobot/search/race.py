@@ -115,7 +115,7 @@ class Race(Search):
 
     def tell(self, genomes: Array, feedback: Feedback) -> None:
         lineage, sides = self._turn, self._sides(feedback.costs)
-        lineage.note_sides(np.vstack([sides[:_REPEATS].mean(axis=0), sides[_REPEATS:][: len(lineage.means) - 1]]))
+        lineage.note_sides(sides[:_REPEATS], sides[_REPEATS:][: len(lineage.means) - 1])
         if (steps := lineage.schedule.steps) in _RUNGS:
             earlier = self.rungs[self.rungs[:, 0] == steps, 1]
             self.rungs = np.vstack([self.rungs, [steps, lineage.box]])

@@ -13,11 +13,11 @@ _LOSS, _PACE = 0.35, 0.15
 """The deviation adapts until probes score this share less than their mean does, at first."""
 _NARROWEST, _WIDEST = 0.5, 2.0
 """Factors on the first deviation. Falls alone would shrink it to nothing, and saturated motors let it grow for ever."""
-_SLOWING = 600
+_SLOWING = 1000
 """After this many steps the loss is half as large. Those factors and the step's length shrink as the root of that."""
 _SECONDS, _LONG, _LONG_SHARE = 6.0, 4, 1 / 3
 """A first draft's length. A share of starts take several times that, as a lunge can beat a gait over a short trial."""
-_WINDOW, _WINDOW_SHARE, _GAIN = 150, 1 / 8, 1.003
+_WINDOW, _WINDOW_SHARE, _GAIN = 300, 1 / 5, 1.003
 """It has stalled if its mean box over so many steps, or that share of all, is not this factor above the last such."""
 _COOLING, _COLDEST, _LENGTHENING = 0.4, 0.004, 1.5
 
@@ -64,7 +64,7 @@ class Schedule:
         if self.box_count < max(_WINDOW, _WINDOW_SHARE * self.steps):
             return
         box, self.box_sum, self.box_count = self.box_sum / self.box_count, 0.0, 0
-        has_stalled, self.last_box = box < self.last_box * _GAIN, box
+        has_stalled, self.last_box = box <= self.last_box * _GAIN, box
         if has_stalled:
             self.heat = self.heat * _COOLING if self.heat > _COLDEST else 1.0
             if not draft_is_whole:

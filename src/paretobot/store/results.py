@@ -104,6 +104,17 @@ class Run:
         return np.concatenate([arrays["log"][:, 1] for arrays in self._slices])
 
     @cached_property
+    def steps_by_generation(self) -> Array:
+        """(generations,) The same for control steps."""
+        return np.concatenate([arrays["log"][:, 2] for arrays in self._slices])
+
+    @cached_property
+    def seconds_by_slice(self) -> tuple[Array, Array]:
+        """The generations after which it was saved, and its time by then. Format 1 did not store that."""
+        timed = [arrays for arrays in self._slices if "seconds" in arrays]
+        return np.array([arrays["log"][-1, 0] for arrays in timed]), np.array([arrays["seconds"] for arrays in timed])
+
+    @cached_property
     def ever_on_front(self) -> Solutions:
         return Solutions.joined([*(Solutions.of(arrays, "retired") for arrays in self._slices), self.archive])
 

@@ -19,6 +19,8 @@ def coarser(rig: Rig) -> Rig | None:
         return None
     period = own * rig.substeps
     substeps = math.ceil(period / min(2 * own, _LONGEST_STEP) - 1e-9)
+    if substeps >= 4 * rig.substeps:
+        return None
     spec, model = rig.spec.copy(), copy.copy(rig.model)
     for options in (spec.option, model.opt):
         options.integrator, options.timestep = mujoco.mjtIntegrator.mjINT_IMPLICITFAST, period / substeps

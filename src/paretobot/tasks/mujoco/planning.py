@@ -90,13 +90,18 @@ def plan_of(
     slownesses, joints = np.zeros(model.nv), np.array(anatomy.driven_joints(model))
     slownesses[model.jnt_dofadr[joints[joints >= 0]]] = 1 / rig.drives.top_speeds[joints >= 0]
     with silenced():
-        up = anatomy.posed(model, rig.start).xmat[rig.base, 6:].copy()
+        posed = anatomy.posed(model, rig.start)
+    up, height = posed.xmat[rig.base, 6:].copy(), posed.xpos[rig.base, 2]
     sensors, delay = at.sensors + model.sensor_adr.astype(np.int64), round(task.motors.delay / timestep)
     sensed, healthy = [getattr(at, sense.block) + int(sense.at) for sense in senses], task.healthy or Healthy()
+    least_height = -math.inf if healthy.min_height is None else float(healthy.min_height)
+    most_height = math.inf if healthy.max_height is None else float(healthy.max_height)
     most_angles = np.full(model.nq, np.inf)
     if healthy.joint_angle:
         hinges = [joint for joint in rig.joints if model.jnt_type[joint] == anatomy.Joint.mjJNT_HINGE.value]
         most_angles[model.jnt_qposadr[hinges]] = math.radians(healthy.joint_angle)
+    if not (least_height <= height <= most_height) or (np.abs(rig.start) > most_angles).any():
+        raise ParetobotError(f"task.healthy: the robot starts outside these bounds. Its base is at {height:.3g} m.")
     return Plan(
         trials=scenarios.count,
         steps=steps,
@@ -107,8 +112,8 @@ def plan_of(
         timestep=timestep,
         clock_period=float(task.clock_period),
         least_upright=math.cos(math.radians(task.fall_angle)) if task.fall_angle else -math.inf,
-        least_height=-math.inf if healthy.min_height is None else float(healthy.min_height),
-        most_height=math.inf if healthy.max_height is None else float(healthy.max_height),
+        least_height=least_height,
+        most_height=most_height,
         most_angles=most_angles,
         on_touch=float(Ending.EARLY if task.self_contact == "end" else NEEDS_MUJOCO),
         slews=slews,

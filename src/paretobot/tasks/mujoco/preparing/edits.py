@@ -29,6 +29,9 @@ def apply_edits(job: Job, edits: Edits) -> None:
             joint.damping[0] = edits.joint_damping
         if not edits.joint_limits:
             joint.limited, joint.range = False, [0, 0]
+    for index, actuator in enumerate(spec.actuators):
+        if not edits.joint_limits and actuator.inheritrange > 0 and actuator.target in joints:
+            actuator.ctrlrange, actuator.inheritrange = model.actuator_ctrlrange[index], 0
     job.changed(edits=edits.model_dump() | {"joints": joints})
 
 

@@ -120,10 +120,7 @@ def mount(job: Job, key: Keyframe | None) -> bool:
 def start_pose(job: Job, model: Model, base: int, key: Keyframe | None, *, must_place: bool) -> Array:
     """The first qpos. A robot that has its own ground and base stays at its own height, unless its pose changes."""
     start, given = by_joint(model, model.qpos0, model.jnt_qposadr, key.positions if key else {}), job.task.pose
-    if isinstance(given, str):
-        given, is_own = {}, True
-    else:
-        is_own = False
+    given, is_own = {} if isinstance(given, str) else given, given == "own"
     is_free = anatomy.is_free(model, base)
     joints = {model.joint(joint).name: joint for joint in anatomy.one_axis_joints(model, base)}
 
