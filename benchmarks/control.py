@@ -19,7 +19,7 @@ import numpy as np
 from timing import CORES, main
 
 import paretobot as pb
-from paretobot.running import confirming
+from paretobot.analysis import confirmation
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/helpers"))
 from control_oracle import plain_model, plain_scores
@@ -147,7 +147,7 @@ def draw(results):
 
 if __name__ == "__main__":
     # The plain loop does the work of a confirmation, so that need only test the knee and the extremes.
-    confirming.SHARE_OF_SEARCH = 0
+    confirmation.SHARE_OF_SEARCH = 0
     main(*map(section, PROBLEMS))
     paths = {name: [FOLDER / f"{name}-{seed}.json" for seed in SEEDS] for name in PROBLEMS}
     found = {name: [json.loads(path.read_text()) for path in own if path.exists()] for name, own in paths.items()}

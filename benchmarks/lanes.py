@@ -20,6 +20,8 @@ from paretobot.store.retests import stored_confirmation
 PYBULLET = Path(pybullet_data.getDataPath())
 FILES = {"a1.urdf": PYBULLET / "a1/a1.urdf", "mini_cheetah.urdf": PYBULLET / "mini_cheetah/mini_cheetah.urdf"}
 ROBOTS = {name: (name, {}) for name in ("quadruped", "hexapod", "swimmer", "half-cheetah")}
+for name in ("swimmer", "half-cheetah"):
+    ROBOTS[name] = name, {"controller": {"name": "mlp", "hidden": 0, "spread": 0.3}}
 ROBOTS |= {name: ("blind-walker", walker_on(path)) for name, path in (FILES | MENAGERIE).items()}
 NOISE = {"episodes": 2, "sensors": 0.02, "motors": 0.02, "starts": 0.02, "mass": 0.1, "friction": 0.2}
 BODY = {"links": {"sets": "length", "range": [0.98, 1.02]}}

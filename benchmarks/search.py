@@ -40,9 +40,8 @@ def race(name, changes, seeds, limit, budget, share, population, reference=None)
     ours = {"algorithm": {"name": "auto", "population": 32}, f"budget.{limit}": int(budget * share)}
     with study_of(name, changes | ours, seeds) as first, study_of(name, changes | peer, seeds) as second:
         objectives = first.experiment.objectives
-        point = reference_point(
-            objectives, np.concatenate([r.front.scores for r in first.runs + second.runs]), reference
-        )
+        scores = np.concatenate([run.front.scores for run in first.runs + second.runs])
+        point = reference_point(objectives, scores) if reference is None else np.array(reference, float)
         volumes = [
             [hypervolume(objectives, run.front.scores, point) for run in study.runs] for study in (first, second)
         ]

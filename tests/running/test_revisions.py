@@ -15,7 +15,7 @@ def test_a_run_goes_on_from_its_solutions_and_says_so_and_revisions_are_never_po
     both = pb.run("both", {"budget.generations": 11}, jobs=1, quiet=True)
 
     assert [study.runs[0].revisions for study in (old, new, both)] == [(1,), (2,), (1, 2)]
-    assert ["another revision" in str(study) for study in (old, new, both)] == [False, False, True]
+    assert ["another revision" in study.summary() for study in (old, new, both)] == [False, False, True]
     assert (
         both.runs[0].population.scores[:, 0].max()
         >= before.iloc[:, before.columns.get_loc(old.experiment.objectives[0].name)].max()

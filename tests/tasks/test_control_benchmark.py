@@ -1,6 +1,7 @@
 """The seven built-ins of the control benchmark, and the settings that they are made of."""
 
 import json
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -32,7 +33,7 @@ def by_the_oracle(name, problem, genome, steps=None):
 @pytest.mark.parametrize("name", NAMES)
 def test_whole_trials_on_mujoco_score_as_the_definitions_do(name):
     problem = load(name, LINEAR | ONE_START | {"task.engine": "mujoco"})
-    sizes = [0.01, 0.03, 0.1] if name in ("ant", "humanoid") else [0.01, 0.1, 0.3, 1, 1, 3, 3, 3]
+    sizes = [0.01, 0.03, 0.1] if name in ("ant", "humanoid") else [0.01, 0.1, 0.3, 1, 2, 2, 2, 2, 2, 2]
     genomes = problem.sample(len(sizes), seed=0) * np.float32(sizes)[:, None]
     scores, lengths = zip(*(by_the_oracle(name, problem, genome) for genome in genomes), strict=True)
     outcome = problem.outcome(problem.rows(genomes))
@@ -62,9 +63,8 @@ def test_the_humanoids_starts_differ_by_up_to_a_hundredth_in_every_number():
 
 def test_an_export_says_what_was_edited_and_clipped():
     study = pb.run("hopper", {"budget.generations": 1, "task.steps": 5, "task.engine": "mujoco"}, quiet=True)
-    pb.export(study, study.front().id.iloc[0], out="hopper.json")
-    with open("hopper.json") as file:
-        described = json.load(file)
+    study.export(study.front().id.iloc[0], out="hopper.json")
+    described = json.loads(Path("hopper.json").read_text())
     assert described["simulation"]["edits"]["joints"] == ["thigh_joint", "leg_joint", "foot_joint"]
     assert [(motor["gear"], motor["high"]) for motor in described["motors"]] == [(200, 2), (200, 2), (300, 4)]
     assert ["±10" in sense["meaning"] for sense in described["senses"]] == [False] * 5 + [True] * 6
@@ -82,6 +82,7 @@ def test_an_export_says_what_was_edited_and_clipped():
             {"task.motors.max_command": 2, "task.motors.kind": "position"},
             "max_command is for a model's",
         ),
+        ("hopper", {"task.healthy.min_height": 1.5}, "starts outside these bounds. Its base is at 1.25 m"),
         ("humanoid", {"task.terrain.bumps": 0.01}, "level ground"),
     ],
 )

@@ -119,8 +119,8 @@ def mount(job: Job, key: Keyframe | None) -> bool:
 
 def start_pose(job: Job, model: Model, base: int, key: Keyframe | None, *, must_place: bool) -> Array:
     """The first qpos. A robot that has its own ground and base stays at its own height, unless its pose changes."""
-    start, given = by_joint(model, model.qpos0, model.jnt_qposadr, key.positions if key else {}), job.task.pose
-    given, is_own = {} if isinstance(given, str) else given, given == "own"
+    start = by_joint(model, model.qpos0, model.jnt_qposadr, key.positions if key else {})
+    given, is_own = {} if isinstance(job.task.pose, str) else job.task.pose, job.task.pose == "own"
     is_free = anatomy.is_free(model, base)
     joints = {model.joint(joint).name: joint for joint in anatomy.one_axis_joints(model, base)}
 
