@@ -10,6 +10,7 @@ import json
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ def plain_volume(name, study, generation):
     """Of solutions that are chosen by the search's own scores, and only then scored again."""
     front, space = study.runs[0].front_at(generation), study.experiment.problem().space
     genomes = space.unpack(front.genomes[chosen(front.scores, 400 if name == "hopper-3" else 200)])
-    with ProcessPoolExecutor(len(CORES)) as pool:
+    with ProcessPoolExecutor(len(CORES), get_context("spawn")) as pool:
         parts = pool.map(scored_plainly, [name] * len(CORES), np.array_split(genomes, len(CORES)))
     return volume(np.array([scores for part in parts for scores in part]))
 
