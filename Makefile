@@ -19,7 +19,7 @@ pytest: .venv/.installed-dev
 	PATH="$$PATH:$(CURDIR)/.venv/micropython/bin" $(BIN)/pytest -n auto --dist worksteal
 
 bench: .venv/.installed-dev
-	for name in everywhere maze lanes legged robot_files own_files large_studies teams clusters search; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in everywhere maze lanes legged robot_files own_files large_studies teams clusters search control; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

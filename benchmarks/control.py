@@ -100,10 +100,16 @@ def figures_of(name, seed):
     return figures
 
 
+def path_of(name, seed):
+    """Where a run's figures are kept. If its built-in's budget grows, the run is extended and scored again."""
+    budget = pb.Experiment.load(name).variants[0].budgets[0]["total_steps"]
+    return FOLDER / f"{name}-{seed}-{budget // 10**6}M.json"
+
+
 def section(name):
     def run():
         for seed in SEEDS[: 1 if name in SLOW else None]:
-            if not (path := FOLDER / f"{name}-{seed}.json").exists():
+            if not (path := path_of(name, seed)).exists():
                 path.write_text(json.dumps(figures_of(name, seed)))
 
     run.__name__ = name
@@ -150,7 +156,7 @@ if __name__ == "__main__":
     # The plain loop does the work of a confirmation, so that need only test the knee and the extremes.
     confirmation.SHARE_OF_SEARCH = 0
     main(*map(section, PROBLEMS))
-    paths = {name: [FOLDER / f"{name}-{seed}.json" for seed in SEEDS] for name in PROBLEMS}
+    paths = {name: [path_of(name, seed) for seed in SEEDS] for name in PROBLEMS}
     found = {name: [json.loads(path.read_text()) for path in own if path.exists()] for name, own in paths.items()}
     print_table(found := {name: runs for name, runs in found.items() if runs})
     draw(found)

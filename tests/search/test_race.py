@@ -135,6 +135,18 @@ def test_a_draft_is_the_start_of_a_trial_and_a_coarse_one_is_near_that():
     assert 0 < np.abs(coarse.costs - short).max() < 0.3 * np.ptp(short, axis=0).max()
 
 
+def test_a_draft_is_whole_for_a_users_objective_which_may_read_the_last_step():
+    @pb.objective(maximise=True, worst=0)
+    def last_height(trace):
+        return trace["z"][..., -1]
+
+    problem = pb.Experiment.load("hopper", BRIEF | {"objectives": ["hopper.run", last_height]}).problem()
+    genomes = problem.sample(4, seed=0) * np.float32(0.1)
+    assert np.array_equal(
+        Probes(problem).trials(genomes, np.zeros(4), Draft(0.1, False)).costs, -problem.evaluate(genomes)
+    )
+
+
 def test_a_race_improves_on_breeding_and_one_that_is_extended_is_the_longer_run(monkeypatch, short_rungs):
     monkeypatch.setattr(auto, "_BRED_FIRST", 64)
     whole = pb.run("hopper", BRIEF | {"budget": {"generations": 5}}, out="whole", jobs=1, quiet=True)
@@ -142,8 +154,9 @@ def test_a_race_improves_on_breeding_and_one_that_is_extended_is_the_longer_run(
     for generations in (4, 5):
         pb.run("parts", {"budget.generations": generations}, jobs=1, quiet=True)
     assert csv_of("parts") == csv_of("whole")
-    assert whole.front().run.max() > 1.3 * whole.front(generation=2).run.max()
     (run,) = whole.runs
+    bred, last = (moocore.hypervolume(run.scores_at(generation), ref=0, maximise=True) for generation in (2, 5))
+    assert last > 1.3 * bred
     assert run.steps_by_generation[-1] == run.progress.total_steps > 3 * 6000 * 20
     assert [figures[-1] for figures in run.seconds_by_slice] == [5, run.progress.seconds]
 

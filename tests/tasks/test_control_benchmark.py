@@ -7,11 +7,12 @@ import mujoco
 import numpy as np
 import pytest
 from control_oracle import plain_model, plain_scores
+from driving import written
 
 import paretobot as pb
 
 NAMES = ["swimmer", "half-cheetah", "walker2d", "hopper", "hopper-3", "ant", "humanoid"]
-LINEAR = {"controller": {"name": "mlp", "hidden": 0}}
+LINEAR = {"controller": {"name": "mlp", "hidden": 0, "spread": 1.0}}
 ONE_START = {"task.noise.episodes": 1}
 
 
@@ -33,7 +34,7 @@ def by_the_oracle(name, problem, genome, steps=None):
 @pytest.mark.parametrize("name", NAMES)
 def test_whole_trials_on_mujoco_score_as_the_definitions_do(name):
     problem = load(name, LINEAR | ONE_START | {"task.engine": "mujoco"})
-    sizes = [0.01, 0.03, 0.1] if name in ("ant", "humanoid") else [0.01, 0.1, 0.3, 1, 2, 2, 2, 2, 2, 2]
+    sizes = [0.001, 0.003, 0.01] if name in ("ant", "humanoid") else [2] * 8 + [0.01, 0.1]
     genomes = problem.sample(len(sizes), seed=0) * np.float32(sizes)[:, None]
     scores, lengths = zip(*(by_the_oracle(name, problem, genome) for genome in genomes), strict=True)
     outcome = problem.outcome(problem.rows(genomes))
@@ -89,6 +90,19 @@ def test_an_export_says_what_was_edited_and_clipped():
 def test_a_setting_that_cannot_hold_is_refused(name, changes, message):
     with pytest.raises(pb.ParetobotError, match=message):
         load(name, changes)
+
+
+def test_a_servo_that_takes_its_range_from_a_joint_keeps_it_when_the_joints_limits_go():
+    written(
+        "arm.xml",
+        """<mujoco><worldbody><body><geom size=".1"/><body pos="0 0 .3"><joint name="j" range="-20 20"/>
+        <geom size=".1" pos=".2 0 0"/></body></body></worldbody>
+        <actuator><position joint="j" kp="50" inheritrange="1"/></actuator></mujoco>""",
+    )
+    task = {"name": "mujoco", "robot": "arm.xml", "base": "fixed", "engine": "mujoco", "senses": ["joint_angles"]}
+    model = load("half-cheetah", {"task": task | {"edits": {"joint_limits": False}}}).task.model
+    assert not model.jnt_limited.any()
+    assert model.actuator_ctrlrange[0] == pytest.approx(np.radians([-20, 20]))
 
 
 def test_a_planar_bipeds_legs_are_each_others_mirror_image():

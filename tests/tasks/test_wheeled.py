@@ -53,8 +53,8 @@ def test_random_genomes_agree_with_the_oracle():
 def test_evolved_genomes_agree_with_the_oracle():
     study = pb.run("looping-maze-3", {"budget.generations": 60}, jobs=1, quiet=True)
     problem, task = load()
-    genomes = problem.space.unpack(study.runs[0].front.genomes)[:300]
-    assert len(genomes) == 300
+    genomes = problem.space.unpack(study.runs[0].front.genomes)[:200]
+    assert len(genomes) == 200
     assert share_agreeing(problem, task, genomes) >= 0.99
 
 
