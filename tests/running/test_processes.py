@@ -100,6 +100,6 @@ def test_an_error_is_a_line_with_no_traceback():
     process = start("run", "walkr")
     assert process.communicate() == (
         "",
-        "Error: Unknown experiment 'walkr'. Did you mean walker?\n",
+        "Error: Unknown experiment 'walkr'. Did you mean walker or walker2d?\n",
     )
     assert process.returncode == 1

@@ -21,7 +21,7 @@ def test_a_run_goes_on_from_its_solutions_and_says_so_and_revisions_are_never_po
         >= before.iloc[:, before.columns.get_loc(old.experiment.objectives[0].name)].max()
     )
     groups = pb.compare(old, new, both).groups
-    assert dict(zip(groups.group, groups.seeds, strict=True)) == {
+    assert dict(zip(groups.group.str.removeprefix("old + new + both, "), groups.seeds, strict=True)) == {
         "revision 1": 2,
         "revision 2": 2,
         "revision 1 then 2": 1,

@@ -97,7 +97,7 @@ def test_teos_quadruped_starts_alike_on_both_engines():
 
 
 def test_a_swimmers_whole_trial_is_alike_on_both_engines():
-    lanes, mujoco = both("swimmer", {"measures": ["energy"]})
+    lanes, mujoco = both("swimmer", {"measures": ["energy"], "controller": {"name": "mlp", "hidden": 0, "spread": 0.3}})
     genomes = lanes.sample(5, seed=0)
     assert lanes.evaluate(genomes) == pytest.approx(mujoco.evaluate(genomes), rel=0.01)
     assert lanes.measure(genomes) == pytest.approx(mujoco.measure(genomes), rel=1e-3)
