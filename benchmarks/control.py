@@ -27,7 +27,7 @@ from control_oracle import plain_model, plain_scores
 
 
 class Published(NamedTuple):
-    """Hyper-MORL's (Shu et al., IJCAI 2024), worked out again from the nine fronts a problem that its authors give."""
+    """Hyper-MORL's (IJCAI 2024), worked out again from the nine fronts a problem that its authors give."""
 
     median: float
     steps: int

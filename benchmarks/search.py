@@ -68,7 +68,7 @@ def walker():
 
 
 def cheetah_race():
-    race("half-cheetah", {}, 4, "total_steps", 6_000_000, 0.5, 100)
+    race("half-cheetah", {"controller.spread": 0.3}, 4, "total_steps", 6_000_000, 0.5, 100)
 
 
 def preferred():

@@ -4,7 +4,7 @@ It begins as one strategy, the knee, which enlarges the box between its scores a
 flanks, each of which enlarges a product of the box's sides to other powers, and so moves to another part of the front.
 All take a step that they share and a step of their own, so no skill has to be learned twice.
 
-Steps follow the ranks of opposite pairs of probes, with the weights of CMA-ES (Hansen, arXiv:1604.00772). Those count
+Steps follow the ranks of opposite pairs of probes, with the weights of CMA-ES. Those count
 the worse half alike, so a few falls do not hold back a faster gait.
 """
 

@@ -1,7 +1,7 @@
 """`auto`'s long search of a jointed robot's weights, where hypervolume has a known reference point.
 
 Which gait a start settles on is largely chance, and decides how far it gets. So up to half of the control steps go to
-new starts, the challengers, most of which are dropped early (successive halving; Li et al., MLSys 2020). The rest go
+new starts, the challengers, most of which are dropped early, as in successive halving. The rest go
 to the holders: the lineages that hold the front.
 
 Nothing here reads the budget, so a run that is extended is the run that a longer budget would have made.
